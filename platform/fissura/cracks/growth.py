@@ -1,0 +1,104 @@
+"""Lasting growth, told apart from the movement that temperature and season undo again."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from fissura.cracks.evidence import DAY_S, Gauge
+
+YEAR_DAYS = 365.25
+
+_DAYS_USED = 730
+_NEGLIGIBLE_MM_PER_YEAR = 0.02
+_STABLE_WITHIN_MM_PER_YEAR = 0.1
+_BELIEVABLE_C = (-60, 80)
+_LEAST_STEP_MM = 0.1
+_MOST_STEPS = 10
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Growth:
+    """A rate in mm a year with its 95% interval, and the steps (time_s, mm) kept out of it."""
+
+    state: Literal["stable", "growing", "closing", "too_early"]
+    rate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    steps: list[tuple[float, float]] = field(default_factory=list)
+
+
+def estimate_growth(gauge: Gauge) -> Growth:
+    """Fit daily means to time, season and temperature. Less than a year is too early to tell."""
+    days, opening, temperature = _daily_means(gauge)
+    if len(days) < 8 or days[-1] - days[0] < YEAR_DAYS:
+        return Growth("too_early")
+    years = (days - days.mean()) / YEAR_DAYS
+    terms = [years, np.ones_like(years), np.sin(2 * np.pi * years), np.cos(2 * np.pi * years)]
+    if (measured := np.isfinite(temperature)).mean() > 0.5:
+        # Days without a temperature get the season's, and so stay in the fit.
+        season = np.transpose(terms[1:])
+        usual = season @ np.linalg.lstsq(season[measured], temperature[measured])[0]
+        terms.append(np.where(measured, temperature, usual))
+
+    _, residuals, _ = _fit(terms, opening)
+    jumps = _jumps(days, residuals)
+    # A step in the middle of a day shows in the change to that day and in the one from it.
+    edges = sorted({edge for jump in jumps for edge in (jump - 1, jump, jump + 1)})
+    terms += [(np.arange(len(days)) >= edge).astype(float) for edge in edges]
+    rate, residuals, leverage = _fit(terms, opening)
+    sizes = [
+        (j, float(np.diff(opening[[max(j - 2, 0), min(j + 1, len(days) - 1)]])[0])) for j in jumps
+    ]
+    steps = [(float(days[j] * DAY_S), mm) for j, mm in sizes if abs(mm) >= _LEAST_STEP_MM]
+
+    # What is left wanders from day to day, so the series is worth far fewer independent days.
+    squares = float(residuals @ residuals)
+    memory = float(residuals[1:] @ residuals[:-1]) / squares if squares else 0
+    memory = np.clip(memory + (2 + 4 * memory) / len(days), 0, 1 - 1 / len(days))  # Fits hide some.
+    independent = len(days) * (1 - memory) / (1 + memory)
+    freedom = max(independent - np.linalg.matrix_rank(np.transpose(terms[:5])), 1)
+    margin = float(stdtrit(freedom, 0.975) * np.sqrt(leverage * squares / freedom))
+    low, high = rate - margin, rate + margin
+    if low > _NEGLIGIBLE_MM_PER_YEAR:
+        return Growth("growing", rate, low, high, steps)
+    if high < -_NEGLIGIBLE_MM_PER_YEAR:
+        return Growth("closing", rate, low, high, steps)
+    settled = max(-low, high) < _STABLE_WITHIN_MM_PER_YEAR
+    return Growth("stable" if settled else "too_early", rate, low, high, steps)
+
+
+def _daily_means(gauge: Gauge) -> tuple[Array, Array, Array]:
+    """The last days that have readings, however old: silence must not change the answer."""
+    days, day = np.unique(gauge.time_s // DAY_S, return_inverse=True)
+    opening = np.bincount(day, gauge.movement_mm) / np.bincount(day)
+    valid = (gauge.temperature_c > _BELIEVABLE_C[0]) & (gauge.temperature_c < _BELIEVABLE_C[1])
+    with np.errstate(invalid="ignore"):
+        temperature = np.bincount(day, np.where(valid, gauge.temperature_c, 0)) / np.bincount(
+            day, valid
+        )
+    return days[-_DAYS_USED:], opening[-_DAYS_USED:], temperature[-_DAYS_USED:]
+
+
+def _fit(terms: list[Array], values: Array) -> tuple[float, Array, float]:
+    """The first term's coefficient, the residuals, and its variance for residuals of variance 1."""
+    design = np.transpose(terms)
+    inverse = np.linalg.pinv(design, rcond=1e-8)
+    coefficients = inverse @ values
+    return float(coefficients[0]), values - design @ coefficients, float(inverse[0] @ inverse[0])
+
+
+def _jumps(days: Array, residuals: Array) -> list[int]:
+    """Days on which the series jumps by far more than it otherwise changes overnight."""
+    change = np.abs(np.diff(residuals))
+    change[np.diff(days) > 3] = np.nan  # Across a gap, a large change may be growth.
+    if np.isnan(change).all():
+        return []
+    jumps = np.flatnonzero(change > max(15 * np.nanmedian(change), _LEAST_STEP_MM))
+    jumps = jumps[np.diff(jumps, prepend=-2) > 1]
+    # Many of them are not steps, but the way in which this crack moves.
+    return [int(jump) + 1 for jump in jumps] if len(jumps) <= _MOST_STEPS else []

@@ -1,0 +1,86 @@
+"""What the command line, the dashboard and the metrics show."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TypedDict
+
+import pyarrow.compute as pc
+
+from fissura.cracks.statuses import Alert, alerts_of, as_of, urgency
+from fissura.store.delta import Snapshot
+from fissura.store.home import Home, HomeLike
+from fissura.store.tables import ASSESSMENTS, FILES, READINGS, STRUCTURES, TABLES, Row
+
+
+class Status(TypedDict):
+    tables: dict[str, int]
+    alerts: list[Alert]
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """A structure with the assessments of its cracks, most urgent first."""
+
+    structure: str
+    name: str | None
+    confirmed: bool
+    simulated: bool
+    cracks: list[Row]
+
+    @property
+    def status(self) -> str:
+        return str(self.cracks[0]["status"]) if self.cracks else "no_data"
+
+
+def status(*, home: HomeLike = None) -> Status:
+    """Row counts and open alerts."""
+    home = Home.at(home)
+    return {
+        "tables": row_counts(home),
+        "alerts": [alert for row in assessments(home) for alert in alerts_of(row)],
+    }
+
+
+def row_counts(home: Home) -> dict[str, int]:
+    return {name: Snapshot(home, table).count() for name, table in TABLES.items()}
+
+
+def assessments(home: Home) -> list[Row]:
+    """Every crack's assessment as of now, most urgent first."""
+    now = datetime.now(UTC)
+    rows = [as_of(row, now) for row in Snapshot(home, ASSESSMENTS).read().to_pylist()]
+    return sorted(rows, key=_rank)
+
+
+def ranking(home: Home) -> list[Ranked]:
+    """Every structure, in the order of its most urgent crack."""
+    cracks = defaultdict(list)
+    for row in assessments(home):
+        cracks[row["structure"]].append(row)
+    known = {row["structure"]: row for row in Snapshot(home, STRUCTURES).read().to_pylist()}
+    ranked = [
+        Ranked(
+            structure,
+            details.get("name"),
+            structure in known,
+            bool(details.get("simulated")) or any(row["simulated"] for row in cracks[structure]),
+            cracks[structure],
+        )
+        for structure in [*cracks, *sorted(known.keys() - cracks.keys())]
+        for details in [known.get(structure, {})]
+    ]
+    return sorted(ranked, key=lambda structure: urgency(structure.status))
+
+
+def holds_real_data(home: Home) -> bool:
+    real = pc.field("simulated").is_null() | ~pc.field("simulated")
+    tables = (STRUCTURES, FILES, READINGS)
+    return any(len(Snapshot(home, table).read(["simulated"], real)) for table in tables)
+
+
+def _rank(row: Row) -> tuple[int, float, float, str, str]:
+    """Within a status, the nearest to its limit comes first, then the fastest."""
+    used = (row["width_mm"] or 0) / row["limit_mm"] if row["limit_mm"] else 0
+    rate = row["rate_mm_per_year"] or 0
+    return urgency(row["status"]), -used, -rate, row["structure"], row["crack"]

@@ -1,0 +1,140 @@
+"""The files in a folder, zip or tar. Nothing is unpacked to disk."""
+
+import lzma
+import tarfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from fissura.errors import FissuraError
+
+LARGEST_FILE_BYTES = 1 << 30
+_ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+
+_LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+_READ_ERRORS = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file by its path below the root. A folder or archive that will not open has a `problem`."""
+
+    path: str
+    _read: Callable[[], bytes] = bytes
+    problem: str | None = None
+
+    def read(self) -> bytes:
+        try:
+            return self._read()
+        except _READ_ERRORS as error:
+            raise FissuraError(f"cannot be read: {error}") from error
+
+
+def list_entries(root: Path, stack: ExitStack) -> list[Entry]:
+    """Every file, in the order that reads fastest. `stack` keeps archives open.
+
+    An archive inside a folder is listed as if it were a folder.
+    """
+    if not root.exists():
+        raise FissuraError(f"{root}: no such file or folder.")
+    if root.is_dir():
+        return list(_folder(root, "", stack, {root.resolve()}))
+    if _is_archive(root.name):
+        return _archive(root, "", stack)
+    return [Entry(root.name, partial(_file, root))]
+
+
+def _is_archive(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVE_SUFFIXES)
+
+
+def read_file(path: Path) -> bytes:
+    return Entry(path.name, partial(_file, path)).read()
+
+
+def tidy_path(path: str) -> str:
+    """One spelling for paths from Windows, macOS and Linux."""
+    path = path.encode(errors="backslashreplace").decode() if not path.isascii() else path
+    parts = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
+    return "/".join(part for part in parts if part not in ("", "."))
+
+
+def _is_litter(path: str) -> bool:
+    return any(p.lower() in _LITTER or (p[0] == "." and p != "..") for p in path.split("/") if p)
+
+
+def _folder(folder: Path, prefix: str, stack: ExitStack, visited: set[Path]) -> Iterator[Entry]:
+    for child in sorted(folder.iterdir(), key=str):
+        path = prefix + tidy_path(child.name)
+        if _is_litter(child.name):
+            continue
+        try:
+            if child.is_dir():
+                if child.resolve() not in visited:  # A link may lead back up.
+                    yield from _folder(child, path + "/", stack, visited | {child.resolve()})
+            elif _is_archive(child.name):
+                yield from _archive(child, path + "/", stack)
+            else:
+                yield Entry(path, partial(_file, child))
+        except (FissuraError, OSError) as error:
+            yield Entry(path, problem=str(error))
+
+
+def _archive(file: Path, prefix: str, stack: ExitStack) -> list[Entry]:
+    members: list[tuple[str, Callable[[], bytes]]]
+    try:
+        if file.suffix.lower() == ".zip":
+            zipped = stack.enter_context(zipfile.ZipFile(file))
+            files = [m for m in zipped.infolist() if not m.is_dir()]
+            members = [(m.filename, partial(_zip_member, zipped, m)) for m in files]
+        else:
+            tar = stack.enter_context(tarfile.open(file))  # noqa: SIM115
+            members = [(m.name, partial(_tar_member, tar, m)) for m in tar if not m.isdir()]
+    except _READ_ERRORS as error:
+        raise FissuraError(f"{file.name}: not a readable archive: damaged or cut off.") from error
+    tidied = ((tidy_path(name), read) for name, read in members)
+    nested = "an archive inside an archive: unpack the outer one"
+    return [
+        Entry(prefix + name, read, nested if _is_archive(name) else None)
+        for name, read in tidied
+        if not _is_litter(name)
+    ]
+
+
+def _check_size(size: int) -> None:
+    if size > LARGEST_FILE_BYTES:
+        raise FissuraError(f"larger than the limit of {LARGEST_FILE_BYTES >> 30} GiB for one file")
+
+
+def _file(path: Path) -> bytes:
+    if not path.is_file():
+        raise FissuraError("not a regular file" if path.exists() else "no such file")
+    _check_size(path.stat().st_size)
+    return path.read_bytes()
+
+
+def _zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    _check_size(member.file_size)
+    with archive.open(member) as file:
+        return file.read(member.file_size)
+
+
+def _tar_member(archive: tarfile.TarFile, member: tarfile.TarInfo) -> bytes:
+    _check_size(member.size)
+    file = archive.extractfile(member) if member.isfile() else None
+    if file is None:
+        raise FissuraError("not a regular file")
+    return file.read()

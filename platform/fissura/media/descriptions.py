@@ -1,0 +1,141 @@
+"""What the user says of each file: label, group, structure, crack and time."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import pandas as pd
+
+from fissura.errors import FissuraError
+from fissura.media import labels
+from fissura.media.archives import Entry, tidy_path
+from fissura.media.extracting import kind_of
+from fissura.sheets.reading import read_sheet
+from fissura.sheets.times import parse_times, parse_zone
+from fissura.store.tables import Row
+from fissura.store.writes import Reject
+
+_MANIFESTS = ("manifest.csv", "manifest.xlsx")
+_PATH_HEADERS = ("path", "file", "filename")
+_FIELDS = ("label", "group", "structure", "crack", "time", "date", "simulated")
+
+
+@dataclass(frozen=True)
+class Options:
+    """Applies to every file. A manifest's own cells win."""
+
+    layout: str | None = None
+    structure: str | None = None
+    crack: str | None = None
+    label: str | None = None
+    zone: str = "UTC"
+    date_order: str | None = None
+
+
+def is_manifest(path: str) -> bool:
+    return posixpath.basename(path).lower() in _MANIFESTS
+
+
+def describe(
+    entries: Sequence[Entry], root_name: str, options: Options
+) -> tuple[list[tuple[Entry, Row]], list[Reject]]:
+    """Each recording and photo with the fields stated for it, and what could not be understood."""
+    if options.layout:
+        _layout_pattern(options.layout)
+    listed: dict[str, tuple[str, Row]] = {}
+    for entry in entries:
+        if is_manifest(entry.path):
+            listed |= _read_manifest(entry, options)
+    given = {name: value for name in _FIELDS if (value := getattr(options, name, None))}
+    # Windows ignores letter case, so a manifest typed there may too.
+    by_case = {path.casefold(): path for path in listed}
+    paths = {entry.path for entry in entries}
+    described = []
+    rejected = [Reject(path=entry.path, reason=entry.problem) for entry in entries if entry.problem]
+    for entry in (entry for entry in entries if kind_of(entry.path)):
+        name = entry.path if entry.path in listed else by_case.get(entry.path.casefold(), "")
+        cells = listed.pop(name, ("", {}))[1] if name == entry.path or name not in paths else {}
+        try:
+            fields = _from_folders(posixpath.dirname(entry.path), root_name, options) | given
+        except FissuraError as error:
+            rejected.append(Reject(path=entry.path, reason=str(error)))
+            continue
+        # A blank cell clears a stored value, but does not hide an option or a folder's name.
+        fields |= {
+            key: value for key, value in cells.items() if value is not None or key not in fields
+        }
+        if fields.get("label"):
+            fields["label"] = labels.normalise(fields["label"])
+        described.append((entry, fields))
+    rejected += [
+        Reject(path=path, reason=f"{place} lists it, but there is no such recording or photo")
+        for path, (place, _) in listed.items()
+    ]
+    return described, rejected
+
+
+@lru_cache(maxsize=64)
+def _from_folders(folder: str, root_name: str, options: Options) -> Row:
+    known = [
+        name for name in [root_name, *folder.split("/")] if labels.is_damaged(name) is not None
+    ]
+    fields: Row = {"label": known[-1]} if known else {}
+    if options.layout:
+        match = _layout_pattern(options.layout).match(folder)
+        if not match:
+            raise FissuraError(f"its folders do not fit the layout {options.layout}")
+        fields |= match.groupdict()
+    if date := fields.pop("date", None) or fields.pop("time", None):
+        cell = pd.Series([date], index=[1], dtype="str")
+        (fields["time"],) = _times(cell, f"folder {folder}", options)
+    return fields
+
+
+def _layout_pattern(layout: str) -> re.Pattern[str]:
+    """`{structure}/{date}` as a pattern for the start of a path. `*` is any one name."""
+    pieces = re.split(r"\{(\w*)\}", tidy_path(layout))
+    names = pieces[1::2]
+    if not names or len(set(names)) < len(names) or not set(names) <= set(_FIELDS[:-1]):
+        allowed = ", ".join(f"{{{name}}}" for name in _FIELDS[:-1])
+        raise FissuraError(f"The layout {layout!r} must use some of {allowed}, each once.")
+    pieces[::2] = [re.escape(text).replace(r"\*", "[^/]*") for text in pieces[::2]]
+    pieces[1::2] = [f"(?P<{name}>[^/]+?)" for name in names]
+    return re.compile("".join(pieces) + "(?:/|$)")
+
+
+def _read_manifest(manifest: Entry, options: Options) -> dict[str, tuple[str, Row]]:
+    """For each listed path, where it is listed and its cells. A blank cell is None."""
+    sheet = read_sheet(
+        manifest.read(),
+        manifest.path,
+        lambda row: any(cell.lower() in _PATH_HEADERS for cell in row),
+        "a 'path' column",
+    ).rename(columns=str.lower)
+    if "time" in sheet and "date" in sheet:
+        sheet["time"] = (sheet.pop("date") + " " + sheet["time"]).str.strip()
+    sheet = sheet.rename(columns={"date": "time"})
+    columns: dict[str, list[object]] = {
+        name: [cell or None for cell in sheet[name].tolist()] for name in _FIELDS if name in sheet
+    }
+    if "time" in columns:
+        columns["time"] = _times(sheet["time"], manifest.path, options)
+    if "simulated" in columns:
+        columns["simulated"] = list(sheet["simulated"].str.lower().isin(["true", "yes", "1"]))
+    listed: dict[str, tuple[str, Row]] = {}
+    paths = sheet[next(name for name in _PATH_HEADERS if name in sheet)].tolist()
+    for number, (line, cell) in enumerate(zip(sheet.index, paths, strict=True)):
+        path = tidy_path(f"{posixpath.dirname(manifest.path)}/{cell}")
+        place, row = f"{manifest.path}, line {line}", {k: v[number] for k, v in columns.items()}
+        first_place, first_row = listed.setdefault(path, (place, row))
+        if first_row != row:
+            raise FissuraError(f"{place}: {cell} is described otherwise in {first_place}.")
+    return listed
+
+
+def _times(cells: "pd.Series[str]", name: str, options: Options) -> list[object]:
+    times = parse_times(cells, name, parse_zone(options.zone), options.date_order)
+    for line, cell in cells[times.isna() & (cells != "")].items():
+        raise FissuraError(f"{name}, line {line}: {cell!r} is not a time like 2026-05-01 14:30.")
+    return [t.to_pydatetime() if cell else None for t, cell in zip(times, cells, strict=True)]

@@ -1,0 +1,62 @@
+"""Giving stored taps and photos a finding from their serving model."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fissura.models import inputs, registry
+from fissura.store import keys
+from fissura.store.delta import Part, Snapshot, open_parts
+from fissura.store.home import Home
+from fissura.store.tables import FEATURES, FILE_KEY, FINDINGS
+from fissura.store.writes import add_new
+
+
+class Task(NamedTuple):
+    """The files of one part of a feature table that lack a finding, and their taps or tiles."""
+
+    kind: str
+    model: str
+    part: Part
+    files: pa.Table
+    items: int
+
+
+Executor = Callable[[Home, list[Task]], Iterable[pa.Table]]
+
+
+def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
+    rows = open_parts(home, FEATURES[task.kind], [task.part]).to_table(inputs.COLUMNS[task.kind])
+    rows = rows.filter(pc.is_valid(keys.positions(rows, task.files, FILE_KEY)))
+    return registry.load(home, task.model, threads).findings(rows)
+
+
+def in_process(home: Home, tasks: list[Task]) -> Iterable[pa.Table]:
+    return (run(home, task) for task in tasks)
+
+
+def score_pending(
+    home: Home, where: pc.Expression | None = None, execute: Executor = in_process
+) -> int:
+    """Score what `where` selects and has no finding from its serving model. Returns the count."""
+    tasks = [
+        t
+        for kind, model in registry.serving(home).items()
+        for t in _tasks(home, kind, model, where)
+    ]
+    return sum(add_new(home, FINDINGS, findings) for findings in execute(home, tasks))
+
+
+def _tasks(home: Home, kind: str, model: str, where: pc.Expression | None) -> Iterable[Task]:
+    table = FEATURES[kind]
+    of_model = pc.field("model") == model
+    done = Snapshot(home, FINDINGS).read(FILE_KEY, of_model if where is None else of_model & where)
+    done = keys.firsts(done, FILE_KEY)
+    columns = [*FILE_KEY, "tiles"] if kind == "photo" else list(FILE_KEY)
+    for part in Snapshot(home, table).parts:
+        rows = open_parts(home, table, [part]).to_table(columns, where)
+        if len(rows) and len(rows := keys.unknown(rows, done, FILE_KEY)):
+            items = pc.sum(rows["tiles"]).as_py() if kind == "photo" else len(rows)
+            yield Task(kind, model, part, keys.firsts(rows.select(FILE_KEY), FILE_KEY), items)

@@ -1,0 +1,69 @@
+"""Importing logger files without Kafka."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypedDict
+
+import pyarrow as pa
+
+from fissura.cracks.refreshing import refresh
+from fissura.cracks.register import checked_id
+from fissura.errors import FissuraError
+from fissura.media.archives import read_file
+from fissura.readings.logger_files import Columns, read_logger_file
+from fissura.readings.storing import count_conflicts, store_readings
+from fissura.store.home import Home, HomeLike
+from fissura.store.writes import Reject, add_rejects
+
+File = str | os.PathLike[str]
+
+
+class Imported(TypedDict):
+    added: int
+    duplicates: int
+    missing: int
+    notes: list[str]
+    rejected: list[Reject]
+
+
+def import_readings(
+    files: File | Sequence[File],
+    *,
+    structure: str,
+    columns: Columns | None = None,
+    home: HomeLike = None,
+) -> Imported:
+    """Store the readings of logger files, and assess their cracks."""
+    home, structure = Home.at(home), checked_id("structure", structure)
+    result = Imported(added=0, duplicates=0, missing=0, notes=[], rejected=[])
+    for file in [files] if isinstance(files, str | os.PathLike) else files:
+        try:
+            logged = read_logger_file(
+                read_file(Path(file)), os.fspath(file), structure, columns or Columns()
+            )
+            _refuse_another_gauge(home, logged.readings)
+        except FissuraError as error:
+            unread = Reject(path=os.fspath(file), reason=error.without(os.fspath(file)))
+            result["rejected"].append(unread)
+            add_rejects(home, [unread])
+            continue
+        add_rejects(home, logged.rejected)
+        stored = store_readings(home, logged.readings)
+        result["added"] += stored.added
+        result["duplicates"] += stored.duplicates
+        result["missing"] += logged.missing
+        result["notes"] += logged.notes
+        result["rejected"] += logged.rejected + stored.rejected
+    refresh(home)
+    return result
+
+
+def _refuse_another_gauge(home: Home, readings: pa.Table) -> None:
+    """Two gauges' files with the same headers would otherwise fill each other's gaps."""
+    shared, differing = count_conflicts(home, readings)
+    if differing >= 10 and 2 * differing > shared:
+        raise FissuraError(
+            f"{differing} of the {shared} readings at times already stored have other values. "
+            "If this is another gauge, name it with --sensor; if its clock differs, give --zone."
+        )

@@ -1,0 +1,121 @@
+"""Any table as a plain file that other programs read."""
+
+import itertools
+import json
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypedDict
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from fissura.errors import FissuraError
+from fissura.store import views
+from fissura.store.home import Home, HomeLike
+from fissura.store.tables import TABLES, TEXT, TIME
+
+_XLSX_ROWS = 1_048_575
+
+
+class Exported(TypedDict):
+    rows: int
+
+
+def export(table: str, file: str | os.PathLike[str], *, home: HomeLike = None) -> Exported:
+    """Write `table` to a `.parquet`, `.csv`, `.xlsx` or `.geojson` file."""
+    path = Path(file)
+    if table not in TABLES:
+        raise FissuraError(f"There is no table {table!r}. Choose from: {', '.join(TABLES)}.")
+    write = _WRITERS.get(path.suffix.lower())
+    if write is None:
+        raise FissuraError(f"{path}: the name must end in one of {', '.join(_WRITERS)}.")
+    pieces = views.batches(Home.at(home), TABLES[table])
+    count = 0
+
+    def counted() -> Iterator[pa.Table]:
+        nonlocal count
+        for piece in pieces:
+            count += len(piece)
+            yield piece
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")  # A failure must not destroy an older export.
+    try:
+        write(counted(), partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return {"rows": count}
+
+
+def _parquet(pieces: Iterator[pa.Table], path: Path) -> None:
+    first = next(pieces)
+    with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
+        for piece in itertools.chain([first], pieces):
+            if len(piece):
+                writer.write_table(piece)
+
+
+def _plain(rows: pa.Table) -> pa.Table:
+    """The columns that fit in a cell, with times as ISO 8601."""
+    return pa.table(
+        {
+            name: pc.strftime(column, "%Y-%m-%dT%H:%M:%SZ") if column.type == TIME else column
+            for name, column in zip(rows.column_names, rows.columns, strict=True)
+            if not (pa.types.is_binary(column.type) or pa.types.is_list(column.type))
+        }
+    )
+
+
+def _csv(pieces: Iterator[pa.Table], path: Path) -> None:
+    with path.open("wb") as out:
+        for number, piece in enumerate(map(_plain, pieces)):
+            # Spreadsheets run a cell that starts with one of these as a formula.
+            columns = [
+                pc.replace_substring_regex(c, r"^([=+\-@\t\r])", r"'\1") if c.type == TEXT else c
+                for c in piece.columns
+            ]
+            options = pyarrow.csv.WriteOptions(include_header=number == 0)
+            pyarrow.csv.write_csv(pa.table(columns, piece.column_names), out, options)
+
+
+def _xlsx(pieces: Iterator[pa.Table], path: Path) -> None:
+    import xlsxwriter
+
+    options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    with xlsxwriter.Workbook(path, options) as book:
+        sheet = book.add_worksheet()
+        line = 0
+        for number, piece in enumerate(map(_plain, pieces)):
+            if number == 0:
+                sheet.write_row(0, 0, piece.column_names)
+            if line + len(piece) > _XLSX_ROWS:
+                raise FissuraError(f"A sheet holds {_XLSX_ROWS:,} rows. Export to .csv instead.")
+            for row in piece.to_pylist():
+                line += 1
+                for column, value in enumerate(row.values()):
+                    write = sheet.write_string if isinstance(value, str) else sheet.write
+                    write(line, column, value)
+
+
+def _geojson(pieces: Iterator[pa.Table], path: Path) -> None:
+    features = []
+    for piece in map(_plain, pieces):
+        if "latitude" not in piece.column_names:
+            raise FissuraError("Only the structures table has places to put in GeoJSON.")
+        for row in piece.to_pylist():
+            place = [row["longitude"], row["latitude"]]
+            point = None if None in place else {"type": "Point", "coordinates": place}
+            features.append({"type": "Feature", "geometry": point, "properties": row})
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+
+
+_WRITERS: dict[str, Callable[[Iterator[pa.Table], Path], None]] = {
+    ".parquet": _parquet,
+    ".csv": _csv,
+    ".xlsx": _xlsx,
+    ".geojson": _geojson,
+}

@@ -1,0 +1,44 @@
+"""The folder that holds everything Fissura stores."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from fissura.errors import FissuraError
+
+FORMAT = 1
+
+HomeLike: TypeAlias = "Home | str | os.PathLike[str] | None"
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def at(cls, home: HomeLike = None) -> "Home":
+        """Open `home`, else `$FISSURA_HOME`, else `./fissura-data`. Nothing is created."""
+        if isinstance(home, Home):
+            return home
+        place = os.fspath(home or os.environ.get("FISSURA_HOME") or "fissura-data")
+        if "://" in place:
+            raise FissuraError(f"{place}: the home must be a folder, not a URL.")
+        path = Path(place).expanduser().resolve()
+        if path.is_file():
+            raise FissuraError(f"{place} is a file. The home must be a folder.")
+        if any(marker.name != f"format-{FORMAT}" for marker in path.glob("tables/format-*")):
+            raise FissuraError(f"{place} was written by a newer Fissura. Upgrade to open it.")
+        return cls(path)
+
+    def create(self) -> None:
+        self.tables.mkdir(parents=True, exist_ok=True)
+        (self.tables / f"format-{FORMAT}").touch()
+
+    @property
+    def tables(self) -> Path:
+        return self.path / "tables"
+
+    @property
+    def models(self) -> Path:
+        return self.path / "models"

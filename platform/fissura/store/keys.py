@@ -1,0 +1,43 @@
+"""Row look-ups by key. They work on row numbers, so that wide columns are never joined."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def _numbered(rows: pa.Table, key: Sequence[str], name: str) -> pa.Table:
+    return rows.select(key).append_column(name, pa.array(np.arange(len(rows))))
+
+
+def positions(rows: pa.Table, other: pa.Table, key: Sequence[str]) -> pa.ChunkedArray:
+    """For each row, the number of the row of `other` (whose keys are unique) with its key."""
+    joined = _numbered(rows, key, "row").join(_numbered(other, key, "match"), list(key))
+    return joined.sort_by("row")["match"]
+
+
+def firsts(rows: pa.Table, key: Sequence[str]) -> pa.Table:
+    """The first row of each key, in the original order."""
+    first = _numbered(rows, key, "row").group_by(list(key)).aggregate([("row", "min")])
+    return rows if len(first) == len(rows) else rows.take(first["row_min"].sort())
+
+
+def unknown(rows: pa.Table, known: pa.Table, key: Sequence[str]) -> pa.Table:
+    """The rows whose key `known` does not hold."""
+    return rows.filter(pc.is_null(positions(rows, firsts(known, key), key)))
+
+
+def among(column: str, values: Sequence[str] | pa.Array | pa.ChunkedArray) -> pc.Expression:
+    return pc.field(column).isin(pa.array(values, pa.string()))
+
+
+def near(rows: pa.Table, key: Sequence[str]) -> pc.Expression:
+    """A filter that keeps at least the stored rows with these keys, and skips most row groups."""
+    where = pc.scalar(True)
+    for column in key:
+        bounds = pc.min_max(rows[column])
+        where &= (pc.field(column) >= bounds["min"]) & (pc.field(column) <= bounds["max"])
+        if pa.types.is_string(rows[column].type):
+            where &= among(column, pc.unique(rows[column]))
+    return where

@@ -1,0 +1,44 @@
+"""Tables as users see them: taps, photos and findings carry what is known of their file."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fissura.store import keys
+from fissura.store.delta import Snapshot
+from fissura.store.home import Home
+from fissura.store.tables import FILE_KEY, FILES, FINDINGS, PHOTOS, TAPS, Table
+
+
+def describe(rows: pa.Table, files: pa.Table) -> pa.Table:
+    """Add the columns of `files` that `rows` lacks. Rows of other files are left out."""
+    match = keys.positions(rows, files, FILE_KEY)
+    if match.null_count:
+        rows, match = rows.filter(pc.is_valid(match)), match.drop_null()
+    for name in FILES.columns:
+        if name in files.column_names and name not in rows.column_names:
+            rows = rows.append_column(name, files[name].take(match))
+    return rows
+
+
+def read_described(
+    home: Home, table: Table, files: pa.Table, columns: Sequence[str] | None = None
+) -> pa.Table:
+    """The taps, photos or findings of `files`."""
+    return describe(Snapshot(home, table).read(columns, keys.near(files, FILE_KEY)), files)
+
+
+def batches(home: Home, table: Table) -> Iterator[pa.Table]:
+    """A whole table, a piece at a time. The first piece is always there, even when empty."""
+    snapshot = Snapshot(home, table)
+    if table.repeats_keys:
+        yield snapshot.read().sort_by([(name, "ascending") for name in table.key])
+        return
+    files = Snapshot(home, FILES).read() if table in (TAPS, PHOTOS, FINDINGS) else None
+    yield (
+        table.schema.empty_table() if files is None else describe(table.schema.empty_table(), files)
+    )
+    for fragment in snapshot.dataset.get_fragments():
+        rows = fragment.to_table(table.schema)
+        yield rows if files is None else describe(rows, files)

@@ -1,0 +1,92 @@
+"""The ways to add rows. Each is one commit, and changes nothing when repeated."""
+
+import os
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import TypedDict
+
+import pyarrow as pa
+
+from fissura.store import keys
+from fissura.store.delta import Part, Snapshot, attempts, open_parts, write_part
+from fissura.store.home import Home
+from fissura.store.tables import REJECTS, STAMP, Row, Table
+
+Marks = Mapping[str, int] | None
+
+
+class Reject(TypedDict):
+    path: str
+    reason: str
+
+
+def commit_rows(snapshot: Snapshot, rows: pa.Table, marks: Marks = None) -> bool:
+    """Stamp `rows` with who and when, and commit them. False if the snapshot is out of date."""
+    if not len(rows):
+        return snapshot.commit([], marks)
+    stamp = (snapshot.version + 1, datetime.now(UTC), os.environ.get("USER", "unknown"))
+    for (name, kind), value in zip(STAMP.items(), stamp, strict=True):
+        rows = rows.append_column(name, pa.repeat(pa.scalar(value, kind), len(rows)))
+    return snapshot.commit([write_part(snapshot.home, snapshot.table, rows)], marks)
+
+
+def add_new(home: Home, table: Table, rows: pa.Table) -> int:
+    """Add the rows whose key is not stored yet, and count them."""
+    if not len(rows):
+        return 0
+    rows = keys.firsts(rows, table.key)
+    for snapshot in attempts(home, table):
+        stored = snapshot.read(table.key, keys.near(rows, table.key))
+        new = keys.unknown(rows, stored, table.key)
+        if commit_rows(snapshot, new):
+            break
+    return len(new)
+
+
+def correct(home: Home, table: Table, changes: Sequence[Row], marks: Marks = None) -> list[Row]:
+    """Lay each change over the latest row of its key. Columns that it omits keep their value.
+
+    Returns the rows that differed, which are the ones added.
+    """
+    if not changes and not marks:
+        return []
+    for snapshot in attempts(home, table):
+        stored = snapshot.read(list(table.columns), keys.near(table.rows(changes), table.key))
+        before = {tuple(row[name] for name in table.key): row for row in stored.to_pylist()}
+        after = dict(before)
+        for change in changes:
+            key = tuple(change[name] for name in table.key)
+            after[key] = after.get(key, dict.fromkeys(table.columns)) | change
+        changed = [row for key, row in after.items() if row != before.get(key)]
+        if commit_rows(snapshot, table.rows(changed), marks):
+            break
+    return changed
+
+
+def adopt(home: Home, table: Table, parts: Sequence[Part]) -> None:
+    """Commit files that workers wrote, less any rows that an interrupted run already stored."""
+    if not parts:
+        return
+    offered = open_parts(home, table, parts).to_table(list(table.key))
+    for snapshot in attempts(home, table):
+        stored = snapshot.read(table.key, keys.near(offered, table.key))
+        new = parts
+        if len(stored):
+            rests = (
+                keys.unknown(open_parts(home, table, [part]).to_table(), stored, table.key)
+                for part in parts
+            )
+            new = [write_part(home, table, rest) for rest in rests if len(rest)]
+        if snapshot.commit(new):
+            break
+
+
+def add_rejects(
+    home: Home, rejects: Sequence[Reject], payloads: Mapping[str, bytes] | None = None
+) -> None:
+    """Record what could not be read. `payloads` holds, by path, what has no other copy."""
+    rows = [
+        {"source": r["path"], "reason": r["reason"], "payload": (payloads or {}).get(r["path"])}
+        for r in rejects
+    ]
+    add_new(home, REJECTS, REJECTS.rows(rows))

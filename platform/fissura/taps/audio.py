@@ -1,0 +1,57 @@
+"""A recording's bytes as one channel of samples."""
+
+import io
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from fissura.errors import FissuraError
+
+SUFFIXES = frozenset({".wav", ".flac", ".m4a", ".aac", ".mp3", ".ogg", ".opus", ".aif", ".aiff"})
+
+# FFmpeg goes by content, and would follow a playlist with a sound file's name to other files.
+_FFMPEG_OPTIONS = {"format_whitelist": "flac,mov,aac,mp3,ogg,aiff,wav,w64,caf"}
+
+
+class Recording(NamedTuple):
+    samples: NDArray[np.float32]
+    made_at: datetime | None
+
+
+def decode(data: bytes, rate_hz: int) -> Recording:
+    """Mix all channels and resample to `rate_hz`."""
+    samples, own_rate_hz, made_at = _wav(data) if data[8:12] == b"WAVE" else _compressed(data)
+    if not np.isfinite(samples).all():
+        raise FissuraError("the recording holds samples that are not numbers")
+    return Recording(soxr.resample(samples, own_rate_hz, rate_hz), made_at)
+
+
+def _wav(data: bytes) -> tuple[NDArray[np.float32], int, None]:
+    try:
+        frames, rate_hz = soundfile.read(io.BytesIO(data), dtype="float32")
+    except soundfile.LibsndfileError as error:
+        raise FissuraError(f"not a readable recording: {error.error_string}") from error
+    return frames if frames.ndim == 1 else frames.mean(axis=1), rate_hz, None
+
+
+def _compressed(data: bytes) -> tuple[NDArray[np.float32], int, datetime | None]:
+    import av  # Slow to load, and WAV archives never need it.
+
+    try:
+        with av.open(io.BytesIO(data), "r", options=_FFMPEG_OPTIONS) as container:
+            stream = container.streams.audio[0]
+            to_float = av.AudioResampler("fltp")
+            pieces = [
+                converted.to_ndarray().mean(axis=0)
+                for frame in container.decode(stream)
+                for converted in to_float.resample(frame)
+            ]
+            created = container.metadata.get("creation_time")
+            made_at = datetime.fromisoformat(created) if created and created[-1] == "Z" else None
+            return np.concatenate(pieces), stream.rate, made_at
+    except (av.FFmpegError, IndexError, ValueError) as error:
+        raise FissuraError("not a readable recording: damaged, cut off or not sound") from error
