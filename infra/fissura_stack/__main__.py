@@ -1,0 +1,3 @@
+from fissura_stack.cli import main
+
+main()

@@ -1,0 +1,18 @@
+"""The `fissura` command. Each subcommand calls the function that does its work."""
+
+import click
+
+from fissura_stack.cli import data, models, services, stream
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="fissura", prog_name="fissura")
+def main() -> None:
+    """Which cracks need attention, how wide they are, and whether they are growing.
+
+    Exit status: 0 done; 1 done, but some input was rejected; 2 nothing done.
+    """
+
+
+for _command in (*data.COMMANDS, *models.COMMANDS, *services.COMMANDS, stream.stream):
+    main.add_command(_command)

@@ -1,0 +1,40 @@
+"""Commands that serve until they are stopped."""
+
+from typing import Any
+
+import click
+
+import fissura_stack
+from fissura_stack.cli import text
+from fissura_stack.cli.running import command, options
+
+_PORT = click.IntRange(1, 65535)
+_port = click.option("--port", type=_PORT, help="For the pages. Default: 8501, or a free one.")
+_ports = options(_port, click.option("--metrics-port", type=_PORT, help="Default: 9464."))
+
+
+@command("demo", text.status)
+@click.option("--no-serve", is_flag=True, help="Stop when every stage has run.")
+@_ports
+def demo(no_serve: bool, **arguments: Any) -> object:
+    """Run simulated bridges through every stage, in ./fissura-demo, then serve them."""
+    return fissura_stack.demo(serve=not no_serve, **arguments)
+
+
+@command("dashboard", text.status)
+@_port
+def dashboard(**arguments: Any) -> object:
+    """Serve the pages on this machine."""
+    return fissura_stack.dashboard(**arguments)
+
+
+@command("up", text.status)
+@_ports
+@click.option("--kafka", metavar="HOST:PORT", help="Also consume from this broker.")
+@click.option("--prometheus", is_flag=True, help="Also run Prometheus and Alertmanager from PATH.")
+def up(**arguments: Any) -> object:
+    """Serve the pages and /metrics on this machine."""
+    return fissura_stack.up(**arguments)
+
+
+COMMANDS = (demo, dashboard, up)

@@ -1,0 +1,101 @@
+"""Simulated bridges through every stage."""
+
+import logging
+import os
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import fissura
+import fissura_jobs
+import fissura_streaming
+from fissura.cracks.queries import Status, holds_real_data
+from fissura.errors import FissuraError
+from fissura.models import registry
+from fissura.store.home import Home, HomeLike
+from fissura_jobs import cluster
+from fissura_stack.demo_archive import write_archive
+from fissura_stack.processes import choose_port
+from fissura_stack.serving import up
+from fissura_streaming.simulation import bridges
+
+log = logging.getLogger(__name__)
+
+_DATASET = "simulated"
+_EPOCHS = {"tap": 6, "photo": 5}
+
+
+def demo(
+    *,
+    serve: bool = True,
+    port: int | None = None,
+    metrics_port: int | None = None,
+    home: HomeLike = None,
+) -> Status:
+    """Run every stage on simulated data. With `serve`, then serve it until interrupted."""
+    cluster.require_extra()
+    from fissura_stack.demo_broker import demo_broker  # Comes with the extra.
+
+    home = Home.at(home or os.environ.get("FISSURA_HOME") or "fissura-demo")
+    if holds_real_data(home):
+        raise FissuraError(f"{home.path} holds real data. Give the demo another --home.")
+    if serve:  # A port that is taken should be said now, not after the training.
+        port, metrics_port = choose_port(port, 8501), choose_port(metrics_port, 9464)
+    log.info("Everything in this demo is simulated. It is stored in %s", home.path)
+    try:
+        _make_models(home)
+    finally:
+        cluster.stop()
+    with demo_broker() as broker:
+        log.info("[5/5] Streaming two years of simulated readings and an inspection through Kafka")
+        _register_bridges(home)
+        fissura_streaming.simulate(kafka=broker)
+        consumed = fissura_streaming.run(kafka=broker, until_idle=True, home=home)
+        log.info("Stored %d of %d messages", consumed["stored"], consumed["consumed"])
+        if not serve:
+            return fissura.status(home=home)
+        return up(
+            port=port,
+            metrics_port=metrics_port,
+            kafka=broker,
+            prometheus=shutil.which("prometheus") is not None,
+            jobs=[partial(fissura_streaming.simulate, kafka=broker, history=False, live=True)],
+            home=home,
+        )
+
+
+def _make_models(home: Home) -> None:
+    log.info("[1/5] Ingesting simulated taps of six widths and photos with Ray Data")
+    with tempfile.TemporaryDirectory() as folder:
+        write_archive(archive := Path(folder, "simulated.zip"))
+        stored = fissura_jobs.ingest(archive, dataset=_DATASET, ray_address="local", home=home)
+    log.info("Stored %d taps and %d photos", stored["taps"], stored["photos"])
+    for step, (kind, epochs) in enumerate(_EPOCHS.items(), 2):
+        log.info("[%d/5] Training the %s model with Ray Train", step, kind)
+        if kind not in registry.serving(home):
+            fissura_jobs.train(
+                kind, dataset=_DATASET, epochs=epochs, ray_address="local", home=home
+            )
+        scores = fissura_jobs.evaluate(registry.serving(home)[kind], dataset=_DATASET, home=home)
+        log.info(
+            "Accuracy %.2f on %d unseen simulated %ss", scores["accuracy"], scores["count"], kind
+        )
+    log.info("[4/5] Scoring the feature tables with Ray Data")
+    log.info("Made %d findings", fissura_jobs.score(ray_address="local", home=home)["scored"])
+
+
+def _register_bridges(home: Home) -> None:
+    for structure, name in bridges.NAMES.items():
+        fissura.set_structure(structure, name=name, simulated=True, home=home)
+    for g in bridges.GAUGES:
+        fissura.set_crack(
+            g.structure,
+            g.crack,
+            sensor=g.sensor,
+            width_mm=g.width_mm,
+            limit_mm=g.limit_mm,
+            home=home,
+        )
+    for structure, crack, _ in bridges.INSPECTED:
+        fissura.set_crack(structure, crack, home=home)

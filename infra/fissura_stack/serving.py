@@ -1,0 +1,99 @@
+"""The pages, the metrics and the consumer, until Ctrl-C."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.resources import files
+
+import fissura_streaming
+from fissura.cracks.queries import Status, status
+from fissura.cracks.refreshing import refresh
+from fissura.store.home import Home, HomeLike
+from fissura_stack.monitoring.metrics import serve_metrics
+from fissura_stack.monitoring.prometheus import start_prometheus
+from fissura_stack.processes import HOST, Server, choose_port, server
+
+log = logging.getLogger(__name__)
+
+# Work that goes on until its `stop` event is set.
+Job = Callable[..., object]
+
+_STREAMLIT = {
+    "server.address": HOST,
+    "server.headless": "true",
+    "server.fileWatcherType": "none",
+    "browser.gatherUsageStats": "false",
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": "false",
+    "client.toolbarMode": "minimal",
+}
+
+
+def dashboard(*, port: int | None = None, home: HomeLike = None) -> Status:
+    """Serve the pages until interrupted."""
+    home = Home.at(home)
+    with pages(home, choose_port(port, 8501)) as running:
+        _wait([running], [])
+    return status(home=home)
+
+
+def up(
+    *,
+    port: int | None = None,
+    metrics_port: int | None = None,
+    kafka: "str | fissura_streaming.Broker | None" = None,
+    prometheus: bool = False,
+    jobs: Sequence[Job] = (),
+    home: HomeLike = None,
+) -> Status:
+    """Serve the pages and `/metrics`, consume from `kafka` and run `jobs`, until interrupted."""
+    home = Home.at(home)
+    if home.tables.exists():
+        refresh(home)
+    if kafka:
+        jobs = [*jobs, partial(fissura_streaming.run, kafka=kafka, home=home)]
+    with ExitStack() as stack:
+        # Prometheus is configured with this port, so it never moves unasked.
+        metrics_port = stack.enter_context(serve_metrics(home, choose_port(metrics_port or 9464)))
+        servers = start_prometheus(home, metrics_port, stack) if prometheus else []
+        servers.append(stack.enter_context(pages(home, choose_port(port, 8501))))
+        _wait(servers, jobs)
+    return status(home=home)
+
+
+@contextmanager
+def pages(home: Home, port: int) -> Iterator[Server]:
+    command = [sys.executable, "-m", "streamlit", "run", str(files("fissura_dashboard") / "app.py")]
+    command += [f"--{name}={value}" for name, value in {**_STREAMLIT, "server.port": port}.items()]
+    # Another site could otherwise read the pages by pointing its own name at this address.
+    command += [f"--server.allowedHosts={name}" for name in (HOST, "localhost")]
+    with server(
+        "The dashboard", command, port, {**os.environ, "FISSURA_HOME": str(home.path)}
+    ) as running:
+        log.info("Dashboard:    http://%s:%d  (Ctrl-C stops it)", HOST, port)
+        yield running
+
+
+def _wait(servers: Sequence[Server], jobs: Sequence[Job]) -> None:
+    """Return on Ctrl-C. Raise if a server or a job ends first."""
+    stop = threading.Event()
+    with ThreadPoolExecutor(len(jobs) + 1) as pool:
+        futures = [pool.submit(job, stop=stop) for job in jobs]
+        try:
+            while True:
+                time.sleep(0.5)
+                for running in servers:
+                    running.check()
+                for future in futures:
+                    if future.done():
+                        future.result()
+        except KeyboardInterrupt:
+            log.info("Stopping")
+        finally:
+            stop.set()
