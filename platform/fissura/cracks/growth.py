@@ -17,6 +17,7 @@ _STABLE_WITHIN_MM_PER_YEAR = 0.1
 _BELIEVABLE_C = (-60, 80)
 _LEAST_STEP_MM = 0.1
 _MOST_STEPS = 10
+_BLOCK_DAYS = (1, 5, 15)
 
 Array = NDArray[np.float64]
 
@@ -35,7 +36,8 @@ class Growth:
 def estimate_growth(gauge: Gauge) -> Growth:
     """Fit daily means to time, season and temperature. Less than a year is too early to tell."""
     days, opening, temperature = _daily_means(gauge)
-    if len(days) < 8 or days[-1] - days[0] < YEAR_DAYS:
+    # A gauge that never moves at all, not even with the weather, is more likely stuck than stable.
+    if len(days) < 8 or days[-1] - days[0] < YEAR_DAYS or (len(days) > 100 and not np.ptp(opening)):
         return Growth("too_early")
     years = (days - days.mean()) / YEAR_DAYS
     terms = [years, np.ones_like(years), np.sin(2 * np.pi * years), np.cos(2 * np.pi * years)]
@@ -45,6 +47,7 @@ def estimate_growth(gauge: Gauge) -> Growth:
         usual = season @ np.linalg.lstsq(season[measured], temperature[measured])[0]
         terms.append(np.where(measured, temperature, usual))
 
+    fitted = int(np.linalg.matrix_rank(np.transpose(terms[:4])))
     _, residuals, _ = _fit(terms, opening)
     jumps = _jumps(days, residuals)
     # A step in the middle of a day shows in the change to that day and in the one from it.
@@ -56,13 +59,9 @@ def estimate_growth(gauge: Gauge) -> Growth:
     ]
     steps = [(float(days[j] * DAY_S), mm) for j, mm in sizes if abs(mm) >= _LEAST_STEP_MM]
 
-    # What is left wanders from day to day, so the series is worth far fewer independent days.
-    squares = float(residuals @ residuals)
-    memory = float(residuals[1:] @ residuals[:-1]) / squares if squares else 0
-    memory = np.clip(memory + (2 + 4 * memory) / len(days), 0, 1 - 1 / len(days))  # Fits hide some.
-    independent = len(days) * (1 - memory) / (1 + memory)
-    freedom = max(independent - np.linalg.matrix_rank(np.transpose(terms[:5])), 1)
-    margin = float(stdtrit(freedom, 0.975) * np.sqrt(leverage * squares / freedom))
+    # What is left wanders, over days and over weeks. The slower wandering may be the larger.
+    blocks = [size for size in _BLOCK_DAYS if size == 1 or len(days) >= 16 * size]
+    margin = max(_margin(residuals, size, leverage, fitted) for size in blocks)
     low, high = rate - margin, rate + margin
     if low > _NEGLIGIBLE_MM_PER_YEAR:
         return Growth("growing", rate, low, high, steps)
@@ -90,6 +89,16 @@ def _fit(terms: list[Array], values: Array) -> tuple[float, Array, float]:
     inverse = np.linalg.pinv(design, rcond=1e-8)
     coefficients = inverse @ values
     return float(coefficients[0]), values - design @ coefficients, float(inverse[0] @ inverse[0])
+
+
+def _margin(residuals: Array, size: int, leverage: float, fitted: int) -> float:
+    """Half the rate's 95% interval, taking means of `size` residuals for an AR(1) series."""
+    means = residuals[len(residuals) % size :].reshape(-1, size).mean(axis=1)
+    count, squares = len(means), float(means @ means)
+    memory = float(means[1:] @ means[:-1]) / squares if squares else 0
+    memory = np.clip(memory + (2 + 4 * memory) / count, 0, 1 - 1 / count)  # A fit hides some of it.
+    freedom = max(count * (1 - memory) / (1 + memory) - fitted, 2)
+    return float(stdtrit(freedom, 0.975) * np.sqrt(leverage * size * squares / freedom))
 
 
 def _jumps(days: Array, residuals: Array) -> list[int]:

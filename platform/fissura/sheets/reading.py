@@ -12,6 +12,8 @@ import pandas as pd
 from fissura.errors import FissuraError
 
 _HEADER_WITHIN_LINES = 100
+# In this order: a table of numbers has too few letters to judge an encoding by.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = ",;\t|"
 
 IsHeader = Callable[[list[str]], bool]
@@ -55,7 +57,8 @@ def _header(lines: _Lines, is_header: IsHeader) -> list[str] | None:
 
 def _csv(data: bytes, name: str) -> Iterable[_Lines]:
     """The file's lines, once for each delimiter that it might use."""
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    fits = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
+    text = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
     if text is None:
         raise FissuraError(f"{name}: not text in UTF-8, UTF-16 or Windows-1252.")
 

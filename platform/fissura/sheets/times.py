@@ -71,7 +71,7 @@ def _iso_dates(parts: pd.DataFrame, name: str, date_order: str | None) -> "pd.Se
     for other in others:
         differs = readings[best].notna() & (readings[best] != readings[other])
         if readings[other].count() == readings[best].count() and differs.any():
-            line = int(differs.idxmax())
+            line = differs.index[differs][0]
             raise FissuraError(
                 f"{name}, line {line}: this date could be {readings[best][line]:%d %B %Y} or "
                 f"{readings[other][line]:%d %B %Y}. Say which with --date-order {best} or {other}."

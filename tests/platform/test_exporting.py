@@ -1,0 +1,52 @@
+import csv
+import json
+
+import fastparquet
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import fissura
+from fissura.store.tables import TABLES
+from support import samples
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_fastparquet_reads_back_what_is_stored(demo_home, tmp_path, table):
+    stored = samples.rows(demo_home, table)
+    assert fissura.export(table, tmp_path / "t.parquet", home=demo_home) == {"rows": len(stored)}
+    with (tmp_path / "t.parquet").open("rb") as file:
+        frame = fastparquet.ParquetFile(file).to_pandas()
+    assert set(TABLES[table].columns) <= set(frame.columns)
+    for row, read in zip(stored, frame.to_dict("records"), strict=True):
+        for name, value in row.items():
+            if isinstance(value, list):
+                assert np.array_equal(read[name], value)
+            else:
+                assert pd.isna(read[name]) if value is None else read[name] == value
+
+
+def test_text_stays_text_in_spreadsheets(home, tmp_path):
+    fissura.set_structure("=1+1", name="{=2+2}", latitude=-3.5, home=home)
+    fissura.export("structures", tmp_path / "s.csv", home=home)
+    fissura.export("structures", tmp_path / "s.xlsx", home=home)
+    (row,) = csv.DictReader((tmp_path / "s.csv").read_text().splitlines())
+    assert (row["structure"], row["latitude"]) == ("'=1+1", "-3.5")
+    cells = openpyxl.load_workbook(tmp_path / "s.xlsx").active[2][:3]
+    assert [(c.value, c.data_type) for c in cells] == [("=1+1", "s"), ("{=2+2}", "s"), (-3.5, "n")]
+
+
+def test_geojson_has_longitude_first(home, tmp_path):
+    fissura.set_structure("A", latitude=46.0, longitude=14.5, home=home)
+    fissura.set_structure("B", home=home)
+    fissura.export("structures", tmp_path / "s.geojson", home=home)
+    features = json.loads((tmp_path / "s.geojson").read_text())["features"]
+    assert [f["geometry"] for f in features] == [{"type": "Point", "coordinates": [14.5, 46]}, None]
+
+
+def test_a_failed_export_leaves_the_older_file(home, tmp_path):
+    (tmp_path / "r.geojson").write_text("older")
+    with pytest.raises(fissura.FissuraError, match="Only the structures"):
+        fissura.export("readings", tmp_path / "r.geojson", home=home)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["older"]

@@ -1,0 +1,88 @@
+import io
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+from fissura.errors import FissuraError
+from fissura.models.network import whole_photo
+from fissura.photos import images
+from fissura.photos.features import PhotoSettings, cut_tiles, grid, spectra
+from support import samples
+
+SETTINGS = PhotoSettings()
+
+
+def saved(picture, kind="PNG", **options):
+    file = io.BytesIO()
+    picture.save(file, kind, **options)
+    return file.getvalue()
+
+
+def test_the_spectrum_is_the_pooled_full_transform():
+    picture = images.decode(samples.photo()).picture
+    grey = np.asarray(picture.convert("L"), float)
+    power = np.abs(np.fft.fftshift(np.fft.fft2(grey - grey.mean()))) ** 2 / 256**2
+    pooled = power[6:251, 6:251].reshape(35, 7, 35, 7).mean(axis=(1, 3))
+    (spectrum,) = spectra(picture, SETTINGS)
+    assert spectrum.dtype == np.uint8
+    np.testing.assert_allclose(spectrum, 30 * np.log10(1 + 100 * pooled), atol=0.51)
+
+
+def test_a_turned_tile_has_a_turned_spectrum():
+    picture = images.decode(samples.photo()).picture
+    turned = Image.fromarray(np.rot90(np.asarray(picture))[::-1])
+    expected = np.rot90(spectra(picture, SETTINGS)[0])[::-1].astype(int)
+    np.testing.assert_allclose(spectra(turned, SETTINGS)[0], expected, atol=1)
+
+
+@pytest.mark.parametrize("size", [(40, 700), (227, 227), (256, 256), (257, 512), (1000, 600)])
+def test_tiles_cover_every_pixel(size):
+    numbered = np.arange(size[0] * size[1], dtype=np.int32).reshape(size[::-1])
+    tiles = np.stack(cut_tiles(Image.fromarray(numbered), SETTINGS))
+    assert tiles.shape == (np.prod(grid(*size, SETTINGS)), 256, 256)
+    assert len(np.unique(tiles)) == numbered.size
+
+
+def test_one_alarming_tile_does_not_condemn_a_wall_but_two_neighbours_do():
+    tiles = np.full((10, 20), 0.05)
+    tiles[3, 3] = tiles[8, 15] = 0.99
+    assert whole_photo(tiles) < 0.5
+    tiles[4, 4] = 0.9
+    assert whole_photo(tiles) > 0.9
+
+
+def test_sixteen_bits_are_scaled_not_clipped():
+    picture = images.decode(saved(Image.fromarray(np.full((64, 64), 0x8000, np.uint16)))).picture
+    assert picture.getpixel((0, 0)) == (128, 128, 128)
+
+
+def test_the_exif_time_uses_its_offset():
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif).update(
+        {
+            ExifTags.Base.DateTimeOriginal: "2025:06:01 12:00:00",
+            ExifTags.Base.OffsetTimeOriginal: "+02:00",
+        }
+    )
+    photo = images.decode(saved(Image.new("RGB", (64, 64)), "JPEG", exif=exif))
+    assert photo.made_at == datetime(2025, 6, 1, 10, tzinfo=UTC)
+
+
+def test_a_cut_off_photo_is_refused():
+    with pytest.raises(FissuraError, match="truncated"):
+        images.decode(samples.photo()[:3000])
+
+
+def test_real_photos_come_out_upright(real_data):
+    folder = real_data / "formats/images"
+    first, *turned = (
+        np.asarray(images.decode(path.read_bytes()).picture, float)
+        for path in sorted(folder.glob("exif-orientation/*.jpg"))
+    )
+    assert [np.abs(other - first).mean() < 5 for other in turned] == [True, True]
+    assert images.decode((folder / "pillow-heif/arrow.heic").read_bytes()).picture.size == (
+        3024,
+        4032,
+    )

@@ -1,0 +1,48 @@
+"""Small simulated inputs."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from fissura.cracks.evidence import DAY_S, Gauge
+from fissura.store import views
+from fissura.store.tables import TABLES
+from fissura_streaming.simulation import media
+
+
+def recording(seed=0, taps=3, width_mm=0):
+    return media.recording(width_mm, taps, np.random.default_rng(seed))
+
+
+def photo(seed=0, cracked=True):
+    return media.photo(cracked, np.random.default_rng(seed))
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def logger_file(path, openings_mm, ending_days_ago=0):
+    """Hourly readings."""
+    end = datetime.now(UTC).replace(minute=0, second=0, microsecond=0) - timedelta(ending_days_ago)
+    lines = [
+        f"{(end - timedelta(hours=len(openings_mm) - 1 - i)).isoformat()},{mm}"
+        for i, mm in enumerate(openings_mm)
+    ]
+    path.write_text("\n".join(["time,opening_mm", *lines]))
+    return path
+
+
+def gauge(days, opening_mm, temperature_c=np.nan, installed_width_mm=0.0):
+    days = np.asarray(days, float)
+    columns = (
+        np.broadcast_to(np.asarray(c, float), days.shape) for c in (opening_mm, temperature_c)
+    )
+    return Gauge("g", installed_width_mm, days * DAY_S, *columns)
+
+
+def rows(home, table):
+    return [row for piece in views.batches(home, TABLES[table]) for row in piece.to_pylist()]
