@@ -7,9 +7,12 @@ import os
 import pickle
 import secrets
 import shutil
+import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,6 +26,7 @@ R = TypeVar("R")
 # Ray reads these when it is imported, so every import of it comes after `start`.
 _ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # Or a call after a shutdown would start Ray unguarded.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
@@ -61,7 +65,8 @@ def start(address: str | None = None) -> None:
                 "fissura_jobs.cluster.start() before importing ray, or start Ray yourself."
             )
         log.info("Starting Ray")
-        _start_local()
+        with _signals_held():
+            _start_local()
     else:
         try:
             ray.init(address, logging_level=logging.WARNING, log_to_driver=False)
@@ -101,6 +106,25 @@ def _start_local() -> None:
         os.environ["HOME"] = real_home
 
 
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Let Ctrl-C wait: a half-started Ray leaves processes behind. Ray's handlers do not stay."""
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
+    received: list[int] = []
+    handlers = {n: signal.signal(n, lambda number, _: received.append(number)) for n in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
+
+
 def stop() -> None:
     if "ray" in sys.modules:
         sys.modules["ray"].shutdown()
@@ -118,20 +142,18 @@ def map_tasks(work: Callable[[T], R], tasks: Sequence[T], address: str | None) -
     # Blocks hold task numbers only. The tasks wait in Ray's object store for their worker.
     stored = [ray.put(task) for task in tasks]
 
+    def attempt(number: int) -> R | FissuraError | OSError:
+        try:
+            return work(ray.get(stored[number]))
+        except (FissuraError, OSError) as error:  # Ray would bury the message in tracebacks.
+            return error
+
     def run(block: Any) -> Any:
-        return {"result": [pickle.dumps(work(ray.get(stored[number]))) for number in block["id"]]}
+        return {"result": [pickle.dumps(attempt(number)) for number in block["id"]]}
 
     numbers = ray.data.range(len(tasks), override_num_blocks=len(tasks))
-    try:
-        for row in numbers.map_batches(run, batch_size=None).iter_rows():
-            yield pickle.loads(row["result"])
-    except ray.exceptions.RayTaskError as error:
-        raise user_error(error) from None
-
-
-def user_error(error: BaseException) -> BaseException:
-    """The FissuraError that a worker raised, if that is what Ray has wrapped."""
-    cause: BaseException | None = error
-    while cause is not None and type(cause) is not FissuraError:
-        cause = getattr(cause, "cause", None) or cause.__cause__
-    return cause or error
+    for row in numbers.map_batches(run, batch_size=None).iter_rows():
+        result = pickle.loads(row["result"])
+        if isinstance(result, Exception):
+            raise result
+        yield result

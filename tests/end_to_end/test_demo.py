@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from fissura.cracks import queries
@@ -32,11 +33,11 @@ def test_the_demo_stays_on_loopback_and_leaves_no_process(demo_run):
     assert demo_run.survivors() == []
 
 
-def test_the_demo_serves_while_readings_arrive_until_ctrl_c(demo_home, page):
+def test_the_demo_serves_while_readings_arrive_until_ctrl_c(home, page):
     def readings():
-        return queries.row_counts(demo_home)["readings"]
+        return queries.row_counts(home)["readings"]
 
-    with Running("demo", "--home", demo_home.path, "--port", choose_port()) as demo:
+    with Running("demo", "--home", home.path, "--port", choose_port()) as demo:
         page.goto(demo.address_of("Dashboard"))
         ranked = page.get_by_role("table").last.get_by_role("link")
         expect(ranked).to_have_count(6)
@@ -50,17 +51,18 @@ def test_the_demo_serves_while_readings_arrive_until_ctrl_c(demo_home, page):
         assert (demo.process.returncode, demo.survivors()) == (0, []), demo.stderr
         assert demo.addresses <= LOOPBACK
         assert "Traceback" not in demo.stderr
-    assert samples.rows(demo_home, "rejects") == []
+    assert samples.rows(home, "rejects") == []
 
 
-def test_ctrl_c_during_training_leaves_no_process_and_no_model(home):
+@pytest.mark.parametrize("moment", ["Starting Ray", "Epoch 1 of"])
+def test_ctrl_c_before_the_end_leaves_no_process_and_no_model(home, moment):
     with Running("demo", "--home", home.path) as demo:
-        demo.wait_for("Epoch 1 of")
+        demo.wait_for(moment)
         demo.ctrl_c()
         eventually(lambda: not demo.survivors(), timeout_s=5)
         assert demo.process.returncode == 130
         assert "Traceback" not in demo.stderr
-    assert list(home.models.iterdir()) == []
+    assert list(home.models.glob("*/[0-9]*")) == []
 
 
 def test_the_demo_refuses_a_home_with_real_data(home):

@@ -27,6 +27,15 @@ def test_fastparquet_reads_back_what_is_stored(demo_home, tmp_path, table):
                 assert pd.isna(read[name]) if value is None else read[name] == value
 
 
+def test_a_flag_that_is_unknown_stays_unknown(home, tmp_path):
+    fissura.set_structure("A", home=home)
+    fissura.set_structure("B", simulated=True, home=home)
+    fissura.export("structures", tmp_path / "s.parquet", home=home)
+    with (tmp_path / "s.parquet").open("rb") as file:
+        flags = fastparquet.ParquetFile(file).to_pandas()["simulated"]
+    assert flags.isna().tolist() == [True, False]
+
+
 def test_text_stays_text_in_spreadsheets(home, tmp_path):
     fissura.set_structure("=1+1", name="{=2+2}", latitude=-3.5, home=home)
     fissura.export("structures", tmp_path / "s.csv", home=home)

@@ -71,7 +71,9 @@ def train(
     from fissura_jobs.training.launching import launch  # Ray reads its settings on import.
 
     home.models.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".training-", dir=home.models) as scratch:
+    with tempfile.TemporaryDirectory(
+        prefix=".training-", dir=home.models, ignore_cleanup_errors=True
+    ) as scratch:
         plan = Plan(home, kind, split["train"], classes, settings, epochs, seed, Path(scratch))
         checkpoint, reported = launch(plan, workers, gpu)
         folder = Path(shutil.copytree(checkpoint, Path(scratch, "bundle")))

@@ -2,6 +2,8 @@
 
 import logging
 import threading
+from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import ray
 import ray.train
 from ray.train.backend import Backend, BackendConfig
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
-from ray.util.queue import Queue
+from ray.util.queue import Empty, Queue
 
 from fissura.errors import FissuraError
 from fissura_jobs.training.plan import Plan
@@ -47,14 +49,16 @@ def launch(plan: Plan, workers: int, gpu: bool) -> tuple[Path, dict[str, Any]]:
         scaling_config=ray.train.ScalingConfig(num_workers=workers, use_gpu=gpu),
         run_config=ray.train.RunConfig(name="run", storage_path=str(plan.folder)),
     )
-    showing = threading.Thread(target=_show, args=(progress,), daemon=True)
-    showing.start()
+    # On the main thread, Ray Train would take over Ctrl-C for the rest of the process's life.
+    fitted: Future[ray.train.Result] = Future()
+    threading.Thread(target=_fit, args=(trainer, fitted), daemon=True).start()
     try:
-        result = trainer.fit()
+        while not (fitted.done() and progress.empty()):
+            with suppress(Empty):
+                log.info("%s", progress.get(timeout=0.2))
     finally:
-        progress.put(None)
-        showing.join()
-        progress.shutdown(force=True)
+        progress.shutdown(force=True)  # After Ctrl-C, this also ends the workers' run.
+    result = fitted.result()
     assert result.checkpoint
     assert result.metrics
     return Path(result.checkpoint.path), result.metrics
@@ -67,6 +71,8 @@ def _work(config: dict[str, Any]) -> None:
     work(**config)
 
 
-def _show(progress: Queue) -> None:
-    while line := progress.get():
-        log.info("%s", line)
+def _fit(trainer: DataParallelTrainer, fitted: "Future[ray.train.Result]") -> None:
+    try:
+        fitted.set_result(trainer.fit())
+    except BaseException as error:
+        fitted.set_exception(error)

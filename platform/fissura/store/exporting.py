@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypedDict
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 from fissura.errors import FissuraError
 from fissura.store import views
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import TABLES, TEXT, TIME
+from fissura.store.tables import FLAG, TABLES, TEXT, TIME
 
 _XLSX_ROWS = 1_048_575
 
@@ -53,7 +54,10 @@ def export(table: str, file: str | os.PathLike[str], *, home: HomeLike = None) -
 
 def _parquet(pieces: Iterator[pa.Table], path: Path) -> None:
     first = next(pieces)
-    with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
+    # Without pandas' description of the columns, fastparquet drops the zone of times.
+    frame = first.slice(0, 0).to_pandas(types_mapper={FLAG: pd.BooleanDtype()}.get)
+    schema = pa.Table.from_pandas(frame, first.schema, preserve_index=False).schema
+    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
         for piece in itertools.chain([first], pieces):
             if len(piece):
                 writer.write_table(piece)
