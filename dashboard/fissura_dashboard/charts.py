@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fissura.cracks.evidence import Gauge
+from fissura.cracks.evidence import DAY_S, Gauge
 
 _BUCKETS = 1000
 _FEW_READINGS = 100
@@ -21,11 +21,18 @@ def width_chart(gauge: Gauge, limit_mm: float | None) -> alt.LayerChart:
     stretch = np.cumsum(np.diff(gauge.time_s, prepend=gauge.time_s[0]) > gauge.patience_s)
     kept = extremes(gauge.time_s, values)
     points = {"time": gauge.time_s[kept] * 1000, "mm": values[kept], "stretch": stretch[kept]}
+    days = (gauge.time_s[-1] - gauge.time_s[0]) / DAY_S
+    dates = "%b %Y" if days > 300 else "%d %b %Y" if days > 10 else "%d %b %Y %H:%M"
     line = (
         alt.Chart(pd.DataFrame(points))
         .mark_line(color=_LINE, strokeWidth=1.2, point=len(kept) < _FEW_READINGS)
         .encode(
-            alt.X("time:T", title=f"Gauge {gauge.sensor}, UTC", scale=alt.Scale(type="utc")),
+            alt.X(
+                "time:T",
+                title=f"Gauge {gauge.sensor}, UTC",
+                scale=alt.Scale(type="utc"),
+                axis=alt.Axis(format=dates, tickCount=8),
+            ),
             alt.Y("mm:Q", title=title, scale=alt.Scale(zero=False, padding=16)),
             detail="stretch:N",
             tooltip=[

@@ -7,13 +7,13 @@ from urllib.parse import urlencode
 from fissura.cracks.statuses import STATUSES
 
 STYLE = """<style>
-.block-container { max-width: 1250px; padding-top: 2.5rem; }
+.block-container { max-width: 1250px; padding-top: 2rem; }
 table.fissura { width: 100%; border-collapse: collapse; }
-.fissura th { text-align: left; font-weight: 600; font-size: .85rem; opacity: .7; }
+.fissura th { text-align: left; font-weight: 600; font-size: .85rem; opacity: .7;
+              white-space: nowrap; }
 .fissura th, .fissura td { padding: .55rem .7rem; border-bottom: 1px solid #8883; }
 .fissura td { vertical-align: top; overflow-wrap: break-word; }
-.fissura td:not(:last-child) { min-width: max-content; }
-.fissura a { font-weight: 600; }
+.stHtml a { font-weight: 600; color: #3579c4; }
 .quiet { opacity: .7; font-size: .875rem; }
 .badge { padding: .15rem .6rem; border-radius: 1rem; white-space: nowrap; font-size: .875rem;
          font-weight: 600; }

@@ -9,7 +9,8 @@ from kafka.consumer.fetcher import ConsumerRecord
 from fissura.errors import FissuraError
 from fissura.media.extracting import Media
 from fissura.media.storing import Item, store_media
-from fissura.readings.storing import latest_believable, store_readings
+from fissura.readings import bounds
+from fissura.readings.storing import store_readings
 from fissura.store.home import Home
 from fissura.store.writes import Marks, Reject, add_rejects
 from fissura_streaming import messages
@@ -27,7 +28,7 @@ class Counts(NamedTuple):
 
 
 def store_reading_messages(home: Home, records: Sequence[ConsumerRecord], marks: Marks) -> Counts:
-    latest = latest_believable()
+    latest = bounds.latest()
     readings = _decoded(home, records, lambda record: messages.decode_reading(record.value, latest))
     stored = store_readings(home, messages.readings_table(readings), marks)
     return Counts(

@@ -79,7 +79,10 @@ def _derive(home: Home, score: bool) -> None:
     """Findings and assessments follow from stored facts, so they can catch up at any time."""
     if score:
         streamed = Snapshot(home, FILES).read(["sha256"], batches.STREAMED)
-        score_pending(home, keys.among("sha256", streamed["sha256"]))
+        try:
+            score_pending(home, keys.among("sha256", streamed["sha256"]))
+        except FissuraError as error:  # A damaged model must not stop the gauges' alerts.
+            log.warning("Taps and photos are stored, but not scored: %s", error)
     refresh(home)
 
 

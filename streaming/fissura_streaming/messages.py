@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fissura.errors import FissuraError
 from fissura.media import labels
-from fissura.readings.storing import FUTURE
+from fissura.readings import bounds
 from fissura.sheets.numbers import NO_VALUE_CODES
 from fissura.store.tables import READINGS, Row
 
@@ -73,10 +73,12 @@ def decode_reading(value: bytes | None, latest: datetime) -> Reading:
     reading.structure, reading.sensor = reading.structure.strip(), reading.sensor.strip()
     if not (reading.structure and reading.sensor):
         raise FissuraError("structure or sensor is empty")
-    if reading.time > latest:
-        raise FissuraError(FUTURE)
+    if not bounds.EARLIEST <= reading.time <= latest:
+        raise FissuraError(bounds.IMPOSSIBLE_TIME)
     if reading.opening_mm in _NO_VALUE:
         raise FissuraError(f"opening_mm is {reading.opening_mm:g}, a logger's code for no value")
+    if abs(reading.opening_mm) > bounds.LARGEST_OPENING_MM:
+        raise FissuraError(bounds.IMPOSSIBLE_OPENING)
     if reading.temperature_c in _NO_VALUE:
         reading.temperature_c = None
     return reading

@@ -87,6 +87,12 @@ def test_a_column_without_a_unit_must_be_chosen_and_is_said_to_be_mm():
     assert column(logged, "drivers") == ['{"level": 231.4}']
 
 
+@pytest.mark.parametrize("header", ["Width in span 2", "Crack M", "Displacement (µm/m)"])
+def test_a_word_is_not_taken_for_a_unit(header):
+    with pytest.raises(FissuraError, match="--value"):
+        read(f"time,{header}\n2025-01-01,0.5")
+
+
 def test_a_header_alone_adds_nothing_and_says_so(home, tmp_path):
     samples.write(tmp_path, {"f.csv": "time,opening_mm\n"})
     result = fissura.import_readings(tmp_path / "f.csv", structure="B", home=home)

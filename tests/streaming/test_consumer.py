@@ -60,13 +60,14 @@ def test_bad_messages_are_kept_with_their_reason(kafka, home):
         reading(opening_mm="wide"),
         reading(opening_mm=float("nan")),
         reading(opening_mm=-999999),
+        reading(opening_mm=1e308),
         reading(sensor=" "),
         reading(time="2026-05-01T12:00:00"),
         reading(time="2999-01-01T00:00:00Z"),
         reading(time="0001-01-01T00:00:00+05:00"),
     ]
     send(kafka, [*bad, reading()])
-    assert drain(kafka, home) == (11, 1, 0, 10)
+    assert drain(kafka, home) == (12, 1, 0, 11)
     rejects = {row["source"].split("@")[1]: row["payload"] for row in samples.rows(home, "rejects")}
     assert rejects == {str(offset): value for offset, value in enumerate(bad)}
 
@@ -150,6 +151,14 @@ def test_taps_that_come_before_a_model_are_kept(kafka, home):
     assert [row["reasons"] for row in queries.assessments(home)] == [
         "Tap recordings: 1 not scored yet."
     ]
+
+
+def test_a_damaged_model_does_not_stop_the_readings(kafka, demo_home):
+    (demo_home.models / "tap/1/model.onnx").write_text("")
+    send(kafka, [samples.recording(1000)], "fissura.taps")
+    send(kafka, [reading()])
+    assert drain(kafka, demo_home) == (2, 2, 0, 0)
+    assert "B" in [row["structure"] for row in queries.assessments(demo_home)]
 
 
 def test_a_running_consumer_stores_what_arrives_and_stops_when_told(kafka, home):

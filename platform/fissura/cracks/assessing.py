@@ -1,5 +1,6 @@
 """A crack's present state and the reasons for it, from its evidence alone."""
 
+import math
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -83,21 +84,24 @@ def _describe_width(gauge: Gauge, limit_mm: float | None, over_s: float | None) 
     width_mm = gauge.width_mm[-1]
     if limit_mm is None:
         return f"{width_mm:z.2f} mm, no limit set"
-    limit = f"the {limit_mm:.2f} mm limit"
+    digits = 2 if abs(width_mm - limit_mm) >= 0.01 and round(limit_mm, 2) == limit_mm else 3
+    limit = f"the {limit_mm:.{digits}f} mm limit"
     if over_s is None:
         place = f"one reading over {limit}" if width_mm > limit_mm else f"within {limit}"
     elif width_mm > limit_mm:
         place = f"over {limit}"
     else:
         place = f"but over {limit} within the last {HOLD_DAYS} days of readings"
-    return f"{width_mm:z.2f} mm, {place}"
+    return f"{width_mm:z.{digits}f} mm, {place}"
 
 
 def _describe_growth(growth: Growth) -> str:
-    if growth.rate is None:
+    if growth.rate is None or growth.low is None or growth.high is None:
         return "too early to tell growth from the seasons."
     words = {"growing": "growing", "closing": "closing,", "stable": "stable,"}
-    rate = f"{growth.rate:z.2f} mm a year ({growth.low:z.2f} to {growth.high:z.2f})"
+    # Rounded outwards, so that the interval never looks narrower than it is.
+    low, high = math.floor(growth.low * 100) / 100, math.ceil(growth.high * 100) / 100
+    rate = f"{growth.rate:z.2f} mm a year ({low:z.2f} to {high:z.2f})"
     steps = (f" Stepped {mm:+.2f} mm on {_time(time_s):%Y-%m-%d}." for time_s, mm in growth.steps)
     return f"{words.get(growth.state, 'too early to tell,')} {rate}.{''.join(steps)}"
 
@@ -115,10 +119,9 @@ def _describe_verdicts(verdicts: list[Row]) -> list[str]:
 def _describe_verdict(verdict: Row) -> str:
     if verdict["model"] is None:
         return "not scored yet"
-    if verdict["unfamiliar"]:
-        return "unlike the training data"
     width_mm = labels.width_mm(verdict["label"])
-    return verdict["label"] if width_mm is None else f"estimated at {width_mm:g} mm"
+    label = verdict["label"] if width_mm is None else f"estimated at {width_mm:g} mm"
+    return f"{label}{' (but unlike the training data)' if verdict['unfamiliar'] else ''}"
 
 
 def _time(seconds: float) -> datetime:

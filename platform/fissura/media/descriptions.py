@@ -48,7 +48,7 @@ def describe(
     for entry in entries:
         if is_manifest(entry.path):
             listed |= _read_manifest(entry, options)
-    given = {name: value for name in _FIELDS if (value := getattr(options, name, None))}
+    given = {name: value.strip() for name in _FIELDS if (value := getattr(options, name, None))}
     # Windows ignores letter case, so a manifest typed there may too.
     by_case = {path.casefold(): path for path in listed}
     paths = {entry.path for entry in entries}

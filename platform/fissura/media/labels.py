@@ -1,6 +1,7 @@
 """What a label means."""
 
 import re
+import unicodedata
 
 SOUND, CRACKED = "sound", "cracked"
 
@@ -16,6 +17,7 @@ def width_mm(label: str) -> float | None:
 
 
 def normalise(label: str) -> str:
+    label = unicodedata.normalize("NFKC", label).rstrip(".\0")
     width = width_mm(label)
     return label.lower() if width is None else f"{width:g}mm"
 

@@ -10,7 +10,11 @@ _TIME = re.compile(r"(?i)(time|date|ts)([-_ /]?(and[-_ ])?(time|stamp))?([-_ ,(\
 _OPENING = re.compile(r"(?i)opening|width|disp|crack|movement")
 _TEMPERATURE = re.compile(r"(?i)temp|[°º] ?[cf]\b|deg ?[cf]\b")
 _FAHRENHEIT = re.compile(r"(?i)([°º_(\[ ]|deg)f\b|fahrenheit")
-_LENGTH = re.compile(r"(?i)[_ (\[/-](mm|[µμu]m|microns?|cm|m|inch(?:es)?|in)(?=$|[ )\],])")
+_LENGTH = re.compile(
+    r"[_ (\[/-]((?i:mm|[µμu]m|microns?|cm|inch(?:es)?))(?=$|[ )\],])"
+    # These two are also a word and a letter, as in `Width in span 2` or `Crack M`.
+    r"|[_ (\[](in|m)(?=$|[)\],])"
+)
 _MM_PER = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4}
 
 
@@ -69,7 +73,7 @@ def gauges(
 
 
 def _gauge(column: str, units: Mapping[str, str], thermometers: list[str]) -> Gauge:
-    stated = _LENGTH.findall(units[column])
+    stated = ["".join(groups) for groups in _LENGTH.findall(units[column])]
     # `opening_mm` and `Opening (in)` are one sensor, saved in two ways.
     sensor = _LENGTH.sub("", column).strip(" ()[],")
     if len(thermometers) > 1:  # Disp_Lower goes with TT_Lower.

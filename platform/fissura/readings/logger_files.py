@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.errors import FissuraError
-from fissura.readings import headers
-from fissura.readings.storing import FUTURE, latest_believable
+from fissura.readings import bounds, headers
 from fissura.sheets.numbers import parse_numbers
 from fissura.sheets.reading import read_sheet
 from fissura.sheets.times import parse_times, parse_zone
@@ -69,7 +68,8 @@ def read_logger_file(data: bytes, name: str, structure: str, columns: Columns) -
     reasons = {
         line: f"{cell!r} is not a time in {zone}" for line, cell in stamps[times.isna()].items()
     }
-    reasons |= dict.fromkeys(sheet.index[times > latest_believable()], FUTURE)
+    impossible = (times < bounds.EARLIEST) | (times > bounds.latest())
+    reasons |= dict.fromkeys(sheet.index[impossible], bounds.IMPOSSIBLE_TIME)
     usable = ~sheet.index.isin(list(reasons))
     drivers = _drivers(sheet, [headers.find(name, units, driver) for driver in columns.drivers])
 
@@ -80,18 +80,21 @@ def read_logger_file(data: bytes, name: str, structure: str, columns: Columns) -
         for line, cell in sheet[gauge.column][unreadable & usable].items():
             reasons[line] = f"{cell!r} in {gauge.column} is not a number"
         missing += int((opening.isna() & ~unreadable & usable).sum())
+        opening_mm = (opening * gauge.mm_per_unit).round(9)
+        too_large = opening_mm.abs() > bounds.LARGEST_OPENING_MM
+        reasons |= dict.fromkeys(sheet.index[too_large], bounds.IMPOSSIBLE_OPENING)
         if gauge.unit_assumed:
             notes.append(f"{name}: {gauge.column} states no unit, and is read as mm.")
         frame = {
             "structure": ids["structure"].replace("", structure),
             "sensor": ids["sensor"].replace("", columns.sensor or gauge.sensor),
             "time": times,
-            "opening_mm": (opening * gauge.mm_per_unit).round(9),
+            "opening_mm": opening_mm,
             "temperature_c": _celsius(sheet, gauge),
             "drivers": drivers,
             "simulated": False,
         }
-        frames.append(pd.DataFrame(frame)[opening.notna() & usable])
+        frames.append(pd.DataFrame(frame)[opening.notna() & ~too_large & usable])
     readings = pa.Table.from_pandas(pd.concat(frames), pa.schema(READINGS.columns), False)
     structures, sensors = (pc.unique(readings[key]).to_pylist() for key in ids)
     if len(readings):
@@ -113,7 +116,7 @@ def _split_units(sheet: pd.DataFrame, time: str) -> tuple[pd.DataFrame, dict[str
         re.search(r"\d", sheet[time].iloc[rows]) or sheet.iloc[rows].str.match(r"-?\d").any()
     ):
         rows += 1
-    return sheet.iloc[rows:], {c: " ".join([c, *sheet[c].iloc[:rows]]) for c in sheet.columns}
+    return sheet.iloc[rows:], {c: ", ".join([c, *sheet[c].iloc[:rows]]) for c in sheet.columns}
 
 
 def _ids(sheet: pd.DataFrame, key: str) -> "pd.Series[str]":

@@ -1,6 +1,5 @@
 """Storing readings, each once, from a file or from a stream."""
 
-from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +12,6 @@ from fissura.store.home import Home
 from fissura.store.tables import READINGS
 from fissura.store.writes import Marks, Reject, add_rejects, commit_rows
 
-FUTURE = "the time is more than a day in the future"
-
 _SAME_MM = 1e-4  # Downloads in other units round differently.
 
 
@@ -22,11 +19,6 @@ class StoredReadings(NamedTuple):
     added: int
     duplicates: int
     rejected: list[Reject]
-
-
-def latest_believable() -> datetime:
-    """A reading from a clock that runs ahead would pass for the latest one until then."""
-    return datetime.now(UTC) + timedelta(days=1)
 
 
 def store_readings(home: Home, readings: pa.Table, marks: Marks = None) -> StoredReadings:

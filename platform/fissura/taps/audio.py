@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fissura.errors import FissuraError
 
 SUFFIXES = frozenset({".wav", ".flac", ".m4a", ".aac", ".mp3", ".ogg", ".opus", ".aif", ".aiff"})
+_RATES_HZ = range(8000, 768_001)
 
 # FFmpeg goes by content, and would follow a playlist with a sound file's name to other files.
 _FFMPEG_OPTIONS = {"format_whitelist": "flac,mov,aac,mp3,ogg,aiff,wav,w64,caf"}
@@ -25,8 +26,10 @@ class Recording(NamedTuple):
 def decode(data: bytes, rate_hz: int) -> Recording:
     """Mix all channels and resample to `rate_hz`."""
     samples, own_rate_hz, made_at = _wav(data) if data[8:12] == b"WAVE" else _compressed(data)
-    if not np.isfinite(samples).all():
-        raise FissuraError("the recording holds samples that are not numbers")
+    if own_rate_hz not in _RATES_HZ:
+        raise FissuraError(f"the sample rate is {own_rate_hz} Hz, not between 8 and 768 kHz")
+    if not np.abs(samples).max(initial=0) < 1e10:  # Also true of NaN.
+        raise FissuraError("the recording holds impossible samples")
     return Recording(soxr.resample(samples, own_rate_hz, rate_hz), made_at)
 
 
