@@ -4,24 +4,19 @@ import atexit
 import importlib.util
 import logging
 import os
-import pickle
 import secrets
 import shutil
 import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
 
 from fissura.errors import FissuraError
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Ray reads these when it is imported, so every import of it comes after `start`.
 _ENVIRONMENT = {
@@ -34,18 +29,18 @@ _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 
 
 def require_extra() -> None:
-    if not _has_extra():
+    if not has_extra():
         raise FissuraError('This needs Ray and torch. In the checkout: pip install ".[jobs]"')
 
 
-def _has_extra() -> bool:
+def has_extra() -> bool:
     return all(importlib.util.find_spec(name) for name in ("ray", "torch"))
 
 
-def should_run(address: str | None, is_large: bool) -> bool:
-    """Ray takes seconds to start, so a small job uses it only if it is running or asked for."""
+def is_wanted(address: str | None) -> bool:
+    """Whether Ray is running or asked for."""
     running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
-    return bool(running or address or os.environ.get("RAY_ADDRESS") or (is_large and _has_extra()))
+    return bool(running or address or os.environ.get("RAY_ADDRESS"))
 
 
 def start(address: str | None = None) -> None:
@@ -128,32 +123,3 @@ def _signals_held() -> Iterator[None]:
 def stop() -> None:
     if "ray" in sys.modules:
         sys.modules["ray"].shutdown()
-
-
-def map_tasks(work: Callable[[T], R], tasks: Sequence[T], address: str | None) -> Iterator[R]:
-    """Run `work` on each task with Ray Data, one block a task, and yield results as they come."""
-    start(address)
-    import ray.data
-
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = context.print_on_execution_start = False
-    logging.getLogger("ray.data").setLevel(logging.ERROR)
-
-    # Blocks hold task numbers only. The tasks wait in Ray's object store for their worker.
-    stored = [ray.put(task) for task in tasks]
-
-    def attempt(number: int) -> R | FissuraError | OSError:
-        try:
-            return work(ray.get(stored[number]))
-        except (FissuraError, OSError) as error:  # Ray would bury the message in tracebacks.
-            return error
-
-    def run(block: Any) -> Any:
-        return {"result": [pickle.dumps(attempt(number)) for number in block["id"]]}
-
-    numbers = ray.data.range(len(tasks), override_num_blocks=len(tasks))
-    for row in numbers.map_batches(run, batch_size=None).iter_rows():
-        result = pickle.loads(row["result"])
-        if isinstance(result, Exception):
-            raise result
-        yield result

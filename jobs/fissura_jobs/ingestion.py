@@ -9,10 +9,7 @@ from fissura.media import storing
 from fissura.media.descriptions import Options
 from fissura.media.ingesting import Ingested, ingest_archive
 from fissura.store.home import Home, HomeLike
-from fissura_jobs import cluster
-
-# One core gets through this much in less time than Ray takes to start.
-_SMALL_BYTES = 96 << 20
+from fissura_jobs.tasks import run_tasks
 
 
 def ingest(
@@ -31,11 +28,10 @@ def ingest(
 ) -> Ingested:
     """Store the recordings and photos of a folder, zip or tar. `dataset` defaults to its name."""
 
-    def execute(home: Home, tasks: list[storing.Task]) -> Iterable[storing.Staged]:
-        size = sum(len(media.data) for task in tasks for media in task.batch)
-        if not cluster.should_run(ray_address, is_large=size > _SMALL_BYTES):
-            return storing.in_process(home, tasks)
-        return cluster.map_tasks(partial(storing.stage, home), tasks, ray_address)
+    def execute(
+        home: Home, tasks: list[storing.Task], chunks_left: float
+    ) -> Iterable[storing.Staged]:
+        return run_tasks(partial(storing.stage, home), tasks, ray_address, chunks_left)
 
     options = Options(layout, structure, crack, label, zone, date_order)
     return ingest_archive(Home.at(home), Path(path), dataset, options, execute, dry_run)

@@ -12,10 +12,7 @@ from fissura.errors import FissuraError
 from fissura.media.datasets import dataset_files
 from fissura.models import registry, scoring
 from fissura.store.home import Home, HomeLike
-from fissura_jobs import cluster
-
-# Up to these many taps or tiles, ONNX Runtime's own threads finish before Ray would.
-_SMALL = {"tap": 500_000, "photo": 10_000}
+from fissura_jobs.tasks import run_tasks
 
 
 class Scored(TypedDict):
@@ -35,10 +32,7 @@ def score(
         )
 
     def execute(home: Home, tasks: list[scoring.Task]) -> Iterable[pa.Table]:
-        load = sum(task.items / _SMALL[task.kind] for task in tasks)
-        if not tasks or not cluster.should_run(ray_address, is_large=load > 1):
-            return scoring.in_process(home, tasks)
-        return cluster.map_tasks(partial(scoring.run, home, threads=1), tasks, ray_address)
+        return run_tasks(partial(scoring.run, home, threads=1), tasks, ray_address)
 
     where = None if dataset is None else pc.field("dataset") == dataset
     scored = scoring.score_pending(home, where, execute)

@@ -1,4 +1,6 @@
 import json
+import os
+import time
 
 import pyarrow.parquet as pq
 import pytest
@@ -7,10 +9,8 @@ from PIL import Image
 
 import fissura
 import fissura_jobs
-from fissura.media import storing
-from fissura.models import scoring
 from fissura.photos import images
-from fissura_jobs import cluster
+from fissura_jobs import cluster, tasks
 from support import samples
 
 
@@ -22,8 +22,7 @@ def _ray():
 
 
 def test_ray_gives_the_numbers_that_inspect_gives(demo_home, tmp_path, monkeypatch):
-    for module in (storing, scoring):
-        monkeypatch.delattr(module, "in_process")
+    monkeypatch.delattr(tasks, "_on_threads")
     files = {"a.jpg": samples.photo(1000), "b.wav": samples.recording(1000), "c.jpg": b"broken"}
     folder = samples.write(tmp_path / "new", files)
     assert len(fissura_jobs.ingest(folder, home=demo_home)["rejected"]) == 1
@@ -34,6 +33,18 @@ def test_ray_gives_the_numbers_that_inspect_gives(demo_home, tmp_path, monkeypat
     assert [(row["label"], row["probability"]) for row in found] == [
         (answer["label"], answer["probability"]) for answer in [photo, *recording["taps"]]
     ]
+
+
+def test_a_job_that_proves_long_moves_to_ray_and_does_each_task_once(monkeypatch):
+    monkeypatch.setattr(cluster, "is_wanted", lambda _: False)
+    monkeypatch.setattr(tasks, "_TRIAL_S", 0)
+    numbers = list(range(4 * os.cpu_count()))
+    for more_like_it, uses_ray in [(0, False), (1000, True)]:
+        results = tasks.run_tasks(
+            lambda n: (time.sleep(0.05) or n, os.getpid()), numbers, None, more_like_it
+        )
+        done, processes = zip(*results, strict=True)
+        assert (sorted(done), set(processes) != {os.getpid()}) == (numbers, uses_ray)
 
 
 def test_a_worker_s_message_reaches_the_user(demo_home, tmp_path):

@@ -2,17 +2,18 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import NotRequired, Protocol, TypedDict
 
 from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
 from fissura.media.archives import Entry, list_entries
 from fissura.media.descriptions import Options, describe, is_manifest
 from fissura.media.extracting import Media, kind_of
-from fissura.media.storing import Executor, Item, store_media
+from fissura.media.storing import Item, Staged, Task, store_media
 from fissura.store.home import Home
 from fissura.store.tables import Row
 from fissura.store.writes import Reject, add_rejects
@@ -20,6 +21,10 @@ from fissura.store.writes import Reject, add_rejects
 log = logging.getLogger(__name__)
 
 _CHUNK_BYTES = 256 << 20
+
+
+class ChunkExecutor(Protocol):
+    def __call__(self, home: Home, tasks: list[Task], chunks_left: float) -> Iterable[Staged]: ...
 
 
 class Ingested(TypedDict):
@@ -37,7 +42,12 @@ class Ingested(TypedDict):
 
 
 def ingest_archive(
-    home: Home, root: Path, dataset: str | None, options: Options, execute: Executor, dry_run: bool
+    home: Home,
+    root: Path,
+    dataset: str | None,
+    options: Options,
+    execute: ChunkExecutor,
+    dry_run: bool,
 ) -> Ingested:
     name = root.resolve().name
     dataset = dataset or (name if root.is_dir() else re.sub(r"(\.tar)?\.\w+$", "", name))
@@ -59,8 +69,10 @@ def ingest_archive(
         if dry_run:
             result["understood"] = [_preview(entry, fields) for entry, fields in described]
             return result
+        left = len(described)
         for items in _chunks(dataset, described, rejected):
-            stored = store_media(home, items, execute)
+            left -= len(items)
+            stored = store_media(home, items, partial(execute, chunks_left=left / len(items)))
             result["files"] += stored.files
             result["skipped"] += stored.skipped
             result["corrected"] += stored.corrected

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from threadpoolctl import ThreadpoolController
-
 from fissura.media.extracting import Media, Outcome, extract
 from fissura.store import keys
 from fissura.store.delta import Part, Snapshot, write_part
@@ -15,7 +13,6 @@ from fissura.store.writes import Marks, Reject, add_rejects, adopt, correct
 
 _TASK_FILES = 1024
 _TASK_BYTES = 8 << 20
-_THREADS = ThreadpoolController()
 
 
 class Item(NamedTuple):
@@ -56,8 +53,7 @@ class Stored:
 
 def stage(home: Home, task: Task) -> Staged:
     """Extract features and write them beside the table. They count once they are committed."""
-    with _THREADS.limit(limits=1):  # The matrices are too small for threads to pay.
-        rows, outcome = extract(task.kind, task.batch)
+    rows, outcome = extract(task.kind, task.batch)
     part = write_part(home, FEATURES[task.kind], rows) if len(rows) else None
     return Staged(task.kind, part, outcome)
 

@@ -15,13 +15,12 @@ from fissura.store.writes import add_new
 
 
 class Task(NamedTuple):
-    """The files of one part of a feature table that lack a finding, and their taps or tiles."""
+    """The files of one part of a feature table that lack a finding."""
 
     kind: str
     model: str
     part: Part
     files: pa.Table
-    items: int
 
 
 Executor = Callable[[Home, list[Task]], Iterable[pa.Table]]
@@ -54,9 +53,7 @@ def _tasks(home: Home, kind: str, model: str, where: pc.Expression | None) -> It
     of_model = pc.field("model") == model
     done = Snapshot(home, FINDINGS).read(FILE_KEY, of_model if where is None else of_model & where)
     done = keys.firsts(done, FILE_KEY)
-    columns = [*FILE_KEY, "tiles"] if kind == "photo" else list(FILE_KEY)
     for part in Snapshot(home, table).parts:
-        rows = open_parts(home, table, [part]).to_table(columns, where)
+        rows = open_parts(home, table, [part]).to_table(list(FILE_KEY), where)
         if len(rows) and len(rows := keys.unknown(rows, done, FILE_KEY)):
-            items = pc.sum(rows["tiles"]).as_py() if kind == "photo" else len(rows)
-            yield Task(kind, model, part, keys.firsts(rows.select(FILE_KEY), FILE_KEY), items)
+            yield Task(kind, model, part, keys.firsts(rows, FILE_KEY))

@@ -28,7 +28,7 @@ _CONFIGURATION = {
     "delta.deletedFileRetentionDuration": "interval 12 hours",
 }
 _ATTEMPTS = 200
-_SMALL_BYTES = 4 << 20
+_SMALL_BYTES = 512 << 10
 _MOST_SMALL_PARTS = 32
 
 

@@ -1,0 +1,1 @@
+"""Fissura against what a user would write instead. Run with `make bench`."""
