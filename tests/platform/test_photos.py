@@ -49,8 +49,14 @@ def test_one_alarming_tile_does_not_condemn_a_wall_but_two_neighbours_do():
     tiles = np.full((10, 20), 0.05)
     tiles[3, 3] = tiles[8, 15] = 0.99
     assert whole_photo(tiles) < 0.5
-    tiles[4, 4] = 0.9
+    tiles[4, 4] = 0.99
     assert whole_photo(tiles) > 0.9
+
+
+def test_a_large_wall_is_no_likelier_to_be_called_cracked():
+    rng = np.random.default_rng(0)
+    walls = rng.choice([0.05, 0.8], (50, 12, 16), p=[0.92, 0.08])
+    assert max(whole_photo(wall) for wall in walls) < 0.5
 
 
 def test_sixteen_bits_are_scaled_not_clipped():

@@ -17,6 +17,7 @@ from fissura.photos.features import PhotoSettings, grid
 from fissura.taps.features import TapSettings
 
 _BATCH = {"tap": 128, "photo": 4}
+_TILE_CERTAINTY = (0.02, 0.995)  # No one tile is believed beyond this.
 
 
 class Network:
@@ -71,12 +72,17 @@ def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def whole_photo(tiles: NDArray[np.float64]) -> float:
-    """The probability of a crack, from the most cracked pair of neighbouring tiles.
+    """The probability of a crack somewhere, from that of each tile in the grid.
 
-    A crack runs on into the next tile. A stain or a hole that fools one tile does not.
+    A crack runs on into the next tile, and a stain that fools one tile does not. So the photo's
+    odds are those of a pair of neighbours being cracked, averaged over every pair. The highest
+    pair would find a crack in any wall that is large enough.
     """
     if tiles.size == 1:
         return float(tiles.item())
-    pairs = [tiles[1:] * tiles[:-1], tiles[:, 1:] * tiles[:, :-1]]
-    pairs += [tiles[1:, 1:] * tiles[:-1, :-1], tiles[1:, :-1] * tiles[:-1, 1:]]
-    return float(np.sqrt(max(pair.max(initial=0) for pair in pairs)))
+    tiles = tiles.clip(*_TILE_CERTAINTY)
+    odds = tiles / (1 - tiles)
+    pairs = [odds[1:] * odds[:-1], odds[:, 1:] * odds[:, :-1]]
+    pairs += [odds[1:, 1:] * odds[:-1, :-1], odds[1:, :-1] * odds[:-1, 1:]]
+    mean = float(np.concatenate([pair.ravel() for pair in pairs]).mean())
+    return mean / (1 + mean)
