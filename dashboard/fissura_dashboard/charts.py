@@ -46,7 +46,7 @@ def width_chart(gauge: Gauge, limit_mm: float | None) -> alt.LayerChart:
         limit = alt.Chart(pd.DataFrame({"mm": [limit_mm]})).encode(y="mm:Q")
         label = f"limit {limit_mm:g} mm"
         layers.append(limit.mark_rule(color=_LIMIT, strokeDash=[6, 4]))
-        layers.append(limit.mark_text(text=label, color=_LIMIT, align="left", x=4, dy=-8))
+        layers.append(limit.mark_text(text=label, color=_LIMIT, align="left", x="width", dx=6))
     return alt.LayerChart(layer=layers, height=280)
 
 

@@ -2,9 +2,9 @@ from .cracks.queries import status as status
 from .cracks.register import set_crack as set_crack
 from .cracks.register import set_structure as set_structure
 from .errors import FissuraError as FissuraError
+from .exporting import export as export
 from .models.inspection import inspect as inspect
 from .models.registry import list_models as list_models
 from .models.registry import promote as promote
 from .readings.importing import import_readings as import_readings
 from .readings.logger_files import Columns as Columns
-from .store.exporting import export as export

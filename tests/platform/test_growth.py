@@ -36,6 +36,13 @@ def test_half_a_year_is_too_early():
     assert (result.state, result.rate) == ("too_early", None)
 
 
+def test_growth_that_began_last_month_is_not_called_stable():
+    gauge = crack(0)
+    days = gauge.time_s / 86_400
+    opening = gauge.opening_mm + np.maximum(days - 690, 0) / 365.25
+    assert estimate_growth(samples.gauge(days, opening, gauge.temperature_c)).state != "stable"
+
+
 def test_a_step_is_named_and_is_no_rate():
     result = estimate_growth(crack(0, step_mm=0.5))
     ((time_s, mm),) = result.steps

@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from fissura.cracks.evidence import DAY_S, Gauge
-from fissura.store import views
-from fissura.store.tables import TABLES
+from fissura.exporting import shown
 from fissura_streaming.simulation import media
 
 
@@ -45,4 +44,4 @@ def gauge(days, opening_mm, temperature_c=np.nan, installed_width_mm=0.0):
 
 
 def rows(home, table):
-    return [row for piece in views.batches(home, TABLES[table]) for row in piece.to_pylist()]
+    return [row for piece in shown(home, table) for row in piece.to_pylist()]

@@ -16,6 +16,7 @@ _NEGLIGIBLE_MM_PER_YEAR = 0.02
 _STABLE_WITHIN_MM_PER_YEAR = 0.1
 _BELIEVABLE_C = (-60, 80)
 _LEAST_STEP_MM = 0.1
+_LEAST_DEPARTURE_MM = 0.05
 _MOST_STEPS = 10
 _BLOCK_DAYS = (1, 5, 15)
 
@@ -52,12 +53,13 @@ def estimate_growth(gauge: Gauge) -> Growth:
     jumps = _jumps(days, residuals)
     # A step in the middle of a day shows in the change to that day and in the one from it.
     edges = sorted({edge for jump in jumps for edge in (jump - 1, jump, jump + 1)})
-    terms += [(np.arange(len(days)) >= edge).astype(float) for edge in edges]
-    rate, residuals, leverage = _fit(terms, opening)
-    sizes = [
-        (j, float(np.diff(opening[[max(j - 2, 0), min(j + 1, len(days) - 1)]])[0])) for j in jumps
-    ]
-    steps = [(float(days[j] * DAY_S), mm) for j, mm in sizes if abs(mm) >= _LEAST_STEP_MM]
+    stairs = [(np.arange(len(days)) >= edge).astype(float) for edge in edges]
+    coefficients, residuals, leverage = _fit(terms + stairs, opening)
+    rate = float(coefficients[0])
+    corrected = opening - coefficients[: len(terms)] @ terms
+    before, after = np.pad(corrected, (2, 0), "edge"), np.pad(corrected, (0, 1), "edge")[1:]
+    sizes = [(float(days[jump] * DAY_S), float(after[jump] - before[jump])) for jump in jumps]
+    steps = [(time_s, mm) for time_s, mm in sizes if abs(mm) >= _LEAST_STEP_MM]
 
     # What is left wanders, over days and over weeks. The slower wandering may be the larger.
     blocks = [size for size in _BLOCK_DAYS if size == 1 or len(days) >= 16 * size]
@@ -67,7 +69,10 @@ def estimate_growth(gauge: Gauge) -> Growth:
         return Growth("growing", rate, low, high, steps)
     if high < -_NEGLIGIBLE_MM_PER_YEAR:
         return Growth("closing", rate, low, high, steps)
-    settled = max(-low, high) < _STABLE_WITHIN_MM_PER_YEAR
+    # Movement that began lately hardly tilts a line through two years, but it leaves that line.
+    lately = abs(np.median(residuals[days > days[-1] - 7]))
+    departing = lately > max(4 * np.median(np.abs(residuals)), _LEAST_DEPARTURE_MM)
+    settled = max(-low, high) < _STABLE_WITHIN_MM_PER_YEAR and not departing
     return Growth("stable" if settled else "too_early", rate, low, high, steps)
 
 
@@ -83,12 +88,12 @@ def _daily_means(gauge: Gauge) -> tuple[Array, Array, Array]:
     return days[-_DAYS_USED:], opening[-_DAYS_USED:], temperature[-_DAYS_USED:]
 
 
-def _fit(terms: list[Array], values: Array) -> tuple[float, Array, float]:
-    """The first term's coefficient, the residuals, and its variance for residuals of variance 1."""
+def _fit(terms: list[Array], values: Array) -> tuple[Array, Array, float]:
+    """Coefficients, residuals, and the first coefficient's variance for residuals of variance 1."""
     design = np.transpose(terms)
     inverse = np.linalg.pinv(design, rcond=1e-8)
     coefficients = inverse @ values
-    return float(coefficients[0]), values - design @ coefficients, float(inverse[0] @ inverse[0])
+    return coefficients, values - design @ coefficients, float(inverse[0] @ inverse[0])
 
 
 def _margin(residuals: Array, size: int, leverage: float, fitted: int) -> float:

@@ -27,7 +27,7 @@ class Gauge(NamedTuple):
     fahrenheit: bool
 
 
-def is_header(row: list[str], time: str | None) -> bool:
+def is_header(row: Sequence[str], time: str | None) -> bool:
     # A line of settings such as `Date,2024-04-15` has a number where a header has a name.
     names = [cell for cell in row if re.match(r"\D", cell)]
     named = time in row if time else any(_TIME.fullmatch(cell) for cell in row)

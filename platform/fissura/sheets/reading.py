@@ -16,8 +16,10 @@ _HEADER_WITHIN_LINES = 100
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = ",;\t|"
 
-IsHeader = Callable[[list[str]], bool]
-_Lines = Iterator[tuple[int, list[str]]]
+# Rows are tuples, which the garbage collector need not walk.
+_Row = tuple[str, ...]
+IsHeader = Callable[[_Row], bool]
+_Lines = Iterator[tuple[int, _Row]]
 
 
 def read_sheet(data: bytes, name: str, is_header: IsHeader, wanted: str) -> pd.DataFrame:
@@ -39,18 +41,17 @@ def read_sheet(data: bytes, name: str, is_header: IsHeader, wanted: str) -> pd.D
     except (csv.Error, zipfile.BadZipFile, KeyError) as error:
         raise FissuraError(f"{name}: not a readable table: {error}") from error
     width = len(header)
-    for line, row in rows.items():
+    for line, row in [(line, row) for line, row in rows.items() if len(row) != width]:
         if any(row[width:]):
             raise FissuraError(
                 f"{name}, line {line}: {len(row)} cells under a header of {width}. "
                 "Put quotes round cells that hold the separator."
             )
-        row[width:] = []
-        row += [""] * (width - len(row))
+        rows[line] = row[:width] + ("",) * (width - len(row))
     return pd.DataFrame(list(rows.values()), list(rows), _distinct(header), dtype="str")
 
 
-def _header(lines: _Lines, is_header: IsHeader) -> list[str] | None:
+def _header(lines: _Lines, is_header: IsHeader) -> _Row | None:
     top = itertools.islice(lines, _HEADER_WITHIN_LINES)
     return next((row for _, row in top if is_header(row)), None)
 
@@ -66,7 +67,7 @@ def _csv(data: bytes, name: str) -> Iterable[_Lines]:
         source = io.StringIO(str(text), newline="")
         reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
         for row in reader:
-            yield reader.line_num, [cell.strip() for cell in row]
+            yield reader.line_num, tuple(map(str.strip, row))
 
     return map(lines, _DELIMITERS)
 
@@ -77,9 +78,9 @@ def _xlsx(data: bytes) -> Iterable[_Lines]:
 
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     rows = (book.active or book.worksheets[0]).iter_rows(values_only=True)
-    return [enumerate((["" if c is None else str(c).strip() for c in row] for row in rows), 1)]
+    return [enumerate((tuple("" if c is None else str(c).strip() for c in row) for row in rows), 1)]
 
 
-def _distinct(header: list[str]) -> list[str]:
+def _distinct(header: _Row) -> list[str]:
     repeats = [header[:place].count(name) for place, name in enumerate(header)]
     return [f"{name} #{n + 1}" if n else name for name, n in zip(header, repeats, strict=True)]

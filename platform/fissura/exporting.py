@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from fissura.cracks import queries
 from fissura.errors import FissuraError
 from fissura.store import views
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import FLAG, TABLES, TEXT, TIME
+from fissura.store.tables import ASSESSMENTS, FLAG, TABLES, TEXT, TIME
 
 _XLSX_ROWS = 1_048_575
 
@@ -33,7 +34,7 @@ def export(table: str, file: str | os.PathLike[str], *, home: HomeLike = None) -
     write = _WRITERS.get(path.suffix.lower())
     if write is None:
         raise FissuraError(f"{path}: the name must end in one of {', '.join(_WRITERS)}.")
-    pieces = views.batches(Home.at(home), TABLES[table])
+    pieces = shown(Home.at(home), table)
     count = 0
 
     def counted() -> Iterator[pa.Table]:
@@ -50,6 +51,12 @@ def export(table: str, file: str | os.PathLike[str], *, home: HomeLike = None) -
     finally:
         partial.unlink(missing_ok=True)
     return {"rows": count}
+
+
+def shown(home: Home, table: str) -> Iterator[pa.Table]:
+    if table == ASSESSMENTS.name:  # As of now, so that a silent gauge does not pass for stable.
+        return iter([pa.Table.from_pylist(queries.assessments(home), ASSESSMENTS.schema)])
+    return views.batches(home, TABLES[table])
 
 
 def _parquet(pieces: Iterator[pa.Table], path: Path) -> None:
