@@ -46,7 +46,7 @@ def command(
                     click.echo(json.dumps({"error": str(error)}))
                 sys.exit(2)
             except KeyboardInterrupt:
-                click.echo("Interrupted. The same command carries on from here.", err=True)
+                click.echo("Interrupted. Run the same command again to finish.", err=True)
                 sys.exit(130)
             click.echo(json.dumps(result, indent=2) if as_json else "\n".join(show(result)))
             sys.exit(_exit_status(result, done))

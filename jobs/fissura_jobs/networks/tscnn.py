@@ -11,8 +11,6 @@ class TSCNN(nn.Module):
 
     def __init__(self, classes: int, shape: tuple[int, int]) -> None:
         super().__init__()
-        # The first coefficients are many times larger than the last.
-        self.scale = nn.BatchNorm1d(shape[0], affine=False)
         self.backbone = nn.Sequential(*_stage(1, 32), *_stage(32, _CHANNELS))
         self.excitation = nn.Sequential(
             nn.AdaptiveAvgPool2d(1),
@@ -30,7 +28,7 @@ class TSCNN(nn.Module):
         )
 
     def forward(self, mfcc: Tensor) -> Tensor:
-        maps = self.backbone(self.scale(mfcc).unsqueeze(1))
+        maps = self.backbone(mfcc.unsqueeze(1))
         logits: Tensor = self.head(maps * self.excitation(maps))
         return logits
 
