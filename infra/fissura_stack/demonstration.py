@@ -17,7 +17,7 @@ from fissura.store.home import Home, HomeLike
 from fissura_jobs import cluster
 from fissura_stack.demo_archive import write_archive
 from fissura_stack.processes import choose_port
-from fissura_stack.serving import up
+from fissura_stack.serving import METRICS_PORT, PAGES_PORT, up
 from fissura_streaming.simulation import bridges
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def demo(
     if holds_real_data(home):
         raise FissuraError(f"{home.path} holds real data. Give the demo another --home.")
     if serve:  # A port that is taken should be said now, not after the training.
-        port, metrics_port = choose_port(port, 8501), choose_port(metrics_port, 9464)
+        port, metrics_port = choose_port(port, PAGES_PORT), choose_port(metrics_port, METRICS_PORT)
     log.info("Everything in this demo is simulated. It is stored in %s", home.path)
     try:
         _make_models(home)

@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 # Work that goes on until its `stop` event is set.
 Job = Callable[..., object]
 
+PAGES_PORT, METRICS_PORT = 8501, 9464
+
 _STREAMLIT = {
     "server.address": HOST,
     "server.headless": "true",
@@ -38,7 +40,7 @@ _STREAMLIT = {
 def dashboard(*, port: int | None = None, home: HomeLike = None) -> Status:
     """Serve the pages until interrupted."""
     home = Home.at(home)
-    with pages(home, choose_port(port, 8501)) as running:
+    with pages(home, choose_port(port, PAGES_PORT)) as running:
         _wait([running], [])
     return status(home=home)
 
@@ -60,9 +62,10 @@ def up(
         jobs = [*jobs, partial(fissura_streaming.run, kafka=kafka, home=home)]
     with ExitStack() as stack:
         # Prometheus is configured with this port, so it never moves unasked.
-        metrics_port = stack.enter_context(serve_metrics(home, choose_port(metrics_port or 9464)))
+        metrics_port = choose_port(metrics_port or METRICS_PORT)
+        stack.enter_context(serve_metrics(home, metrics_port))
         servers = start_prometheus(home, metrics_port, stack) if prometheus else []
-        servers.append(stack.enter_context(pages(home, choose_port(port, 8501))))
+        servers.append(stack.enter_context(pages(home, choose_port(port, PAGES_PORT))))
         _wait(servers, jobs)
     return status(home=home)
 

@@ -11,9 +11,8 @@ from fissura.errors import FissuraError
 from fissura.media.datasets import labelled_files
 from fissura.models import inputs, registry
 from fissura.models.bundle import SEEN, Bundle
-from fissura.store import keys, views
+from fissura.store import keys
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import FEATURES
 
 
 class Scores(TypedDict):
@@ -62,7 +61,7 @@ def scores_on(home: Home, bundle: Bundle, files: pa.Table) -> Scores:
         raise FissuraError(
             f"{bundle.name} knows {', '.join(card.classes)}, but not {', '.join(strange)}."
         )
-    rows = views.read_described(home, FEATURES[card.kind], files, inputs.COLUMNS[card.kind])
+    rows = inputs.read_rows(home, card.kind, files)
     probabilities, unfamiliar = bundle.predict(rows)
     truth = [card.classes.index(label) for label in rows["label"].to_pylist()]
     confusion = np.zeros((len(card.classes),) * 2, int)

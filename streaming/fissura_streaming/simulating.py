@@ -8,6 +8,7 @@ from typing import TypedDict
 
 import numpy as np
 
+from fissura.cracks.evidence import DAY_S
 from fissura_streaming.broker import Broker
 from fissura_streaming.messages import Message, media_message, reading_message
 from fissura_streaming.simulation import bridges, media
@@ -33,7 +34,7 @@ def simulate(
     def messages() -> Iterator[Message]:
         if history:
             yield from map(reading_message, bridges.history(time.time()))
-            yield from _inspection(time.time() // bridges.DAY_S * bridges.DAY_S)
+            yield from _inspection(time.time() // DAY_S * DAY_S)
         while live and not stop.is_set():
             yield from map(reading_message, bridges.live(time.time()))
             stop.wait(_LIVE_EVERY_S)

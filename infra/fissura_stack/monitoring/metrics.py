@@ -53,13 +53,13 @@ class HomeCollector(Collector):
 
 
 @contextmanager
-def serve_metrics(home: Home, port: int) -> Iterator[int]:
+def serve_metrics(home: Home, port: int) -> Iterator[None]:
     registry = CollectorRegistry()
     registry.register(HomeCollector(home))
     http, _ = start_http_server(port, HOST, registry)
     log.info("Metrics:      http://%s:%d/metrics", HOST, port)
     try:
-        yield port
+        yield
     finally:
         http.shutdown()
         http.server_close()

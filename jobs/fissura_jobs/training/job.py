@@ -21,12 +21,13 @@ from fissura.media.extracting import Settings, decode_settings
 from fissura.models import inputs, registry
 from fissura.models.bundle import CARD, GRAPH, SEEN, Bundle
 from fissura.models.card import Card
-from fissura.models.familiarity import Familiar
+from fissura.models.familiarity import Familiar, signatures
 from fissura.models.network import Network, softmax
 from fissura.store import views
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import FEATURES, FILE_KEY, FILES
+from fissura.taps.features import TapSettings
 from fissura_jobs import cluster
 from fissura_jobs.evaluation import Scores, scores_on
 from fissura_jobs.training.plan import Plan
@@ -80,13 +81,15 @@ def train(
         network = Network(folder / GRAPH, kind, settings)
         seen = pa.concat_tables([split["train"], split["validation"]]).sort_by("sha256")
         pq.write_table(seen.select(["sha256", "group"]), folder / SEEN)
+        validation = inputs.read_rows(home, kind, split["validation"])
+        sample = inputs.read_rows(home, kind, seen.slice(0, _FAMILIAR_FILES))
         card = Card(
             kind=kind,
             network=reported["network"],
             classes=classes,
             sound_class=classes[0] if labels.is_damaged(classes[0]) is False else None,
             settings=asdict(settings),
-            temperature=_temperature(network, _rows(home, kind, split["validation"]), classes),
+            temperature=_temperature(network, validation, classes),
             dataset=dataset,
             data_version=version,
             simulated=pc.any(files["simulated"]).as_py() or False,
@@ -94,7 +97,7 @@ def train(
             created=datetime.now(UTC),
             losses=reported["losses"],
             metrics={},
-            familiar=_familiar(network, _rows(home, kind, seen.slice(0, _FAMILIAR_FILES))),
+            familiar=_familiar(sample, settings),
         )
         _write_card(folder, card)
         metrics = scores_on(home, Bundle("the new model", folder), split["test"])
@@ -102,10 +105,6 @@ def train(
         name = registry.publish(home, kind, folder)
     serving = registry.serving(home)[kind] == name
     return {"model": name, "serving": serving, "simulated": card.simulated, "metrics": metrics}
-
-
-def _rows(home: Home, kind: str, files: pa.Table) -> pa.Table:
-    return views.read_described(home, FEATURES[kind], files, inputs.COLUMNS[kind])
 
 
 def _settings(home: Home, kind: str, files: pa.Table) -> Settings:
@@ -128,8 +127,11 @@ def _temperature(network: Network, rows: pa.Table, classes: list[str]) -> float:
     return round(float(tried[np.argmax(fits)]), 3)
 
 
-def _familiar(network: Network, rows: pa.Table) -> Familiar:
-    return Familiar.fit(np.concatenate([signatures for _, signatures in network.run(rows)]))
+def _familiar(rows: pa.Table, settings: Settings) -> Familiar:
+    if isinstance(settings, TapSettings):
+        return Familiar.fit(signatures(inputs.tap_inputs(rows, settings)))
+    photos = (inputs.photo_inputs(rows, row, settings) for row in range(len(rows)))
+    return Familiar.fit(np.concatenate([signatures(tiles) for tiles in photos]))
 
 
 def _write_card(folder: Path, card: Card) -> None:

@@ -16,8 +16,6 @@ from torch import nn
 
 from fissura.models import inputs
 from fissura.models.bundle import GRAPH, WEIGHTS
-from fissura.store import views
-from fissura.store.tables import FEATURES
 from fissura_jobs.training.loop import as_tensors, fit
 from fissura_jobs.training.plan import Plan
 from fissura_jobs.training.recipes import RECIPES
@@ -30,9 +28,7 @@ def work(plan: Plan, threads: int, progress: Queue) -> None:
         _join_group(plan.folder, device)
     recipe = RECIPES[plan.kind]
     recipe = replace(recipe, epochs=plan.epochs or recipe.epochs)
-    rows = views.read_described(
-        plan.home, FEATURES[plan.kind], plan.files, inputs.COLUMNS[plan.kind]
-    )
+    rows = inputs.read_rows(plan.home, plan.kind, plan.files)
     examples = recipe.examples(rows, plan.settings)
     targets = np.array([plan.classes.index(label) for label in rows["label"].to_pylist()])
     torch.manual_seed(plan.seed)

@@ -1,17 +1,20 @@
 """The files in a folder, zip or tar. Nothing is unpacked to disk."""
 
 import lzma
+import os
 import tarfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from fissura.errors import FissuraError
+
+Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 LARGEST_FILE_BYTES = 1 << 30
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -59,6 +62,13 @@ def list_entries(root: Path, stack: ExitStack) -> list[Entry]:
 
 def _is_archive(name: str) -> bool:
     return name.lower().endswith(_ARCHIVE_SUFFIXES)
+
+
+def file_names(files: Files) -> list[str]:
+    """One file or several, each as the user wrote it."""
+    return [
+        os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)
+    ]
 
 
 def read_file(path: Path) -> bytes:

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from fissura.photos import images
 from fissura.photos.features import PhotoSettings, cut_tiles
+from fissura.store import views
+from fissura.store.home import Home
+from fissura.store.tables import FEATURES
 from fissura.taps.features import TapSettings
 
 # By the name of the network's input. Each array has one item a tap or a tile.
@@ -19,6 +22,11 @@ COLUMNS = {
     "tap": ["dataset", "sha256", "tap", "mfcc", "settings"],
     "photo": ["dataset", "sha256", "width_px", "height_px", "original", "spectra", "settings"],
 }
+
+
+def read_rows(home: Home, kind: str, files: pa.Table) -> pa.Table:
+    """The taps or photos of `files`, with their descriptions and the columns that inputs need."""
+    return views.read_described(home, FEATURES[kind], files, COLUMNS[kind])
 
 
 def tap_inputs(taps: pa.Table, settings: TapSettings) -> Inputs:

@@ -1,13 +1,11 @@
 """An answer for a file at once, with nothing stored."""
 
-import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
 from fissura.errors import FissuraError
-from fissura.media.archives import read_file
+from fissura.media.archives import Files, file_names, read_file
 from fissura.media.extracting import NO_TAP, Media, extract, kind_of
 from fissura.models import registry
 from fissura.models.bundle import Bundle
@@ -15,24 +13,20 @@ from fissura.models.voting import vote
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import Row
 
-File = str | os.PathLike[str]
 
-
-def inspect(
-    files: File | Sequence[File], *, model: str | None = None, home: HomeLike = None
-) -> list[Row]:
+def inspect(files: Files, *, model: str | None = None, home: HomeLike = None) -> list[Row]:
     """One answer a file, in order. `model` stands in for the serving model of its kind."""
     home = Home.at(home)
     models = registry.serving(home)
     if model:
         models[registry.load(home, model).card.kind] = model
     answers = []
-    for file in [files] if isinstance(files, str | os.PathLike) else files:
+    for file in file_names(files):
         try:
             answer = _answer(home, Path(file), models)
         except FissuraError as error:
             answer = {"error": str(error)}
-        answers.append({"path": os.fspath(file)} | answer)
+        answers.append({"path": file} | answer)
     return answers
 
 

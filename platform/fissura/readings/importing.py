@@ -1,7 +1,5 @@
 """Importing logger files without Kafka."""
 
-import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict
 
@@ -10,13 +8,11 @@ import pyarrow as pa
 from fissura.cracks.refreshing import refresh
 from fissura.cracks.register import checked_id
 from fissura.errors import FissuraError
-from fissura.media.archives import read_file
+from fissura.media.archives import Files, file_names, read_file
 from fissura.readings.logger_files import Columns, read_logger_file
 from fissura.readings.storing import count_conflicts, store_readings
 from fissura.store.home import Home, HomeLike
 from fissura.store.writes import Reject, add_rejects
-
-File = str | os.PathLike[str]
 
 
 class Imported(TypedDict):
@@ -28,7 +24,7 @@ class Imported(TypedDict):
 
 
 def import_readings(
-    files: File | Sequence[File],
+    files: Files,
     *,
     structure: str,
     columns: Columns | None = None,
@@ -37,14 +33,12 @@ def import_readings(
     """Store the readings of logger files, and assess their cracks."""
     home, structure = Home.at(home), checked_id("structure", structure)
     result = Imported(added=0, duplicates=0, missing=0, notes=[], rejected=[])
-    for file in [files] if isinstance(files, str | os.PathLike) else files:
+    for file in file_names(files):
         try:
-            logged = read_logger_file(
-                read_file(Path(file)), os.fspath(file), structure, columns or Columns()
-            )
+            logged = read_logger_file(read_file(Path(file)), file, structure, columns or Columns())
             _refuse_another_gauge(home, logged.readings)
         except FissuraError as error:
-            unread = Reject(path=os.fspath(file), reason=error.without(os.fspath(file)))
+            unread = Reject(path=file, reason=error.without(file))
             result["rejected"].append(unread)
             add_rejects(home, [unread])
             continue

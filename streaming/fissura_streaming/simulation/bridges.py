@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from fissura.cracks.evidence import DAY_S
 from fissura_streaming.messages import Reading
 
-DAY_S = 86_400
 _HISTORY_S = 730 * DAY_S
 _YEAR_S = 365.25 * DAY_S
 _INTERVAL_S = 6 * 3600
