@@ -6,13 +6,13 @@ import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import fissura
 import fissura_jobs
 import fissura_streaming
 from fissura.cracks.queries import Status, holds_real_data
 from fissura.errors import FissuraError
-from fissura.models import registry
 from fissura.store.home import Home, HomeLike
 from fissura_jobs import cluster
 from fissura_stack.demo_archive import write_archive
@@ -23,7 +23,11 @@ from fissura_streaming.simulation import bridges
 log = logging.getLogger(__name__)
 
 _DATASET = "simulated"
-_EPOCHS = {"tap": 6, "photo": 5}
+# Simulated data is easy, and the demo should not take minutes.
+_SHORT_RECIPES: dict[str, dict[str, Any]] = {
+    "tap": {"epochs": 10},
+    "photo": {"epochs": 4, "batch": 16, "augment": "rotate,mirror"},
+}
 
 
 def demo(
@@ -71,17 +75,16 @@ def _make_models(home: Home) -> None:
         write_archive(archive := Path(folder, "simulated.zip"))
         stored = fissura_jobs.ingest(archive, dataset=_DATASET, ray_address="local", home=home)
     log.info("Stored %d taps and %d photos", stored["taps"], stored["photos"])
-    for step, (kind, epochs) in enumerate(_EPOCHS.items(), 2):
-        log.info("[%d/5] Training the %s model with Ray Train", step, kind)
-        if kind not in registry.serving(home):
-            fissura_jobs.train(
-                kind, dataset=_DATASET, epochs=epochs, ray_address="local", home=home
-            )
-        scores = fissura_jobs.evaluate(registry.serving(home)[kind], dataset=_DATASET, home=home)
+    made = [model["model"] for model in fissura.list_models(home=home)]
+    for step, (kind, options) in enumerate(_SHORT_RECIPES.items(), 2):
+        log.info("[%d/5] Training a %s model with Ray Train", step, kind)
+        if f"{kind}/1" not in made:
+            fissura_jobs.train(kind, dataset=_DATASET, ray_address="local", home=home, **options)
+        scores = fissura_jobs.evaluate(f"{kind}/1", dataset=_DATASET, report=False, home=home)
         log.info(
             "Accuracy %.2f on %d unseen simulated %ss", scores["accuracy"], scores["count"], kind
         )
-    log.info("[4/5] Scoring the feature tables with Ray Data")
+    log.info("[4/5] Scoring with Ray Data, the photos by the model that ships")
     log.info("Made %d findings", fissura_jobs.score(ray_address="local", home=home)["scored"])
 
 

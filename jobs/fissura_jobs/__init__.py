@@ -1,4 +1,4 @@
-"""Ray jobs: ingest, train, evaluate and score. Names load on first use."""
+"""Ray jobs: ingest, train, tune, evaluate and score. Names load on first use."""
 
 import lazy_loader
 

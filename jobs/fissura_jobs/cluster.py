@@ -23,18 +23,21 @@ _ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_AUTO_CONNECT": "0",  # Or a call after a shutdown would start Ray unguarded.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "TUNE_GLOBAL_CHECKPOINT_S": "2",  # How much of a killed sweep is done again.
 }
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# Or glibc hands each batch's tensors back to the system, which makes training a third slower.
+_REUSED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(2 << 30)}
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 
 
-def require_extra() -> None:
-    if not has_extra():
+def require_extra(ray: bool = True) -> None:
+    if not has_extra(ray):
         raise FissuraError('This needs Ray and torch. In the checkout: pip install ".[jobs]"')
 
 
-def has_extra() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("ray", "torch"))
+def has_extra(ray: bool = True) -> bool:
+    return all(importlib.util.find_spec(name) for name in ["torch", *["ray"] * ray])
 
 
 def is_wanted(address: str | None) -> bool:
@@ -87,6 +90,7 @@ def _start_local() -> None:
         "HOME": real_home,
         "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
         "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+        **_REUSED_MEMORY,
     }
     os.environ["HOME"] = private_home
     try:

@@ -1,5 +1,6 @@
 """Scoring the feature tables, with Ray Data."""
 
+import logging
 from collections.abc import Iterable
 from functools import partial
 from typing import TypedDict
@@ -8,11 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.cracks.refreshing import refresh
-from fissura.errors import FissuraError
 from fissura.media.datasets import dataset_files
 from fissura.models import registry, scoring
+from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
+from fissura.store.tables import TAPS
 from fissura_jobs.tasks import run_tasks
+
+log = logging.getLogger(__name__)
 
 
 class Scored(TypedDict):
@@ -26,10 +30,8 @@ def score(
     home = Home.at(home)
     if dataset is not None:
         dataset_files(home, dataset)
-    if not registry.serving(home):
-        raise FissuraError(
-            "There is no model yet. Run `fissura train tap` or `fissura train photo`."
-        )
+    if "tap" not in registry.serving(home) and Snapshot(home, TAPS).count():
+        log.info("The taps wait for a tap model. `fissura train tap` makes one.")
 
     def execute(home: Home, tasks: list[scoring.Task]) -> Iterable[pa.Table]:
         return run_tasks(partial(scoring.run, home, threads=1), tasks, ray_address)

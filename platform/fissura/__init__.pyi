@@ -4,7 +4,7 @@ from .cracks.register import set_structure as set_structure
 from .errors import FissuraError as FissuraError
 from .exporting import export as export
 from .models.inspection import inspect as inspect
+from .models.promotion import promote as promote
 from .models.registry import list_models as list_models
-from .models.registry import promote as promote
 from .readings.importing import import_readings as import_readings
 from .readings.logger_files import Columns as Columns

@@ -26,6 +26,7 @@ def test_taps_from_archive_to_answer(fissura, real_data):
     scores = fissura("evaluate", "tap/1", "--dataset", "pillars")
     assert (scores["groups"], scores["count"] + scores["left_out"]) == (7, 508)
     assert scores["accuracy"] > 0.6
+    assert scores["random_split"]["accuracy"] > 0.9
     assert fissura("score") == {"scored": 572}
     concrete, steel = fissura(
         "inspect", pillars / "delaminated/badConcrete1-01.wav", flange / "0ftlbF1A2.m4a"
@@ -34,15 +35,24 @@ def test_taps_from_archive_to_answer(fissura, real_data):
     assert (len(steel["taps"]), steel["unfamiliar"]) == (20, True)
 
 
-def test_photos_from_archive_to_answer(fissura, real_data):
-    photos = real_data / "photos"
-    assert fissura("ingest", photos / "sdnet2018/train")["photos"] == 10_000
+def test_the_shipped_model_on_photos_that_it_never_saw(fissura, real_data):
+    photos, pictures = real_data / "photos", real_data / "formats/images"
     assert fissura("ingest", photos / "sdnet2018/test")["photos"] == 2_500
+    scores = fissura("evaluate", "photo/shipped", "--dataset", "test")
+    assert (scores["groups"], scores["left_out"]) == (21, 0)
+    assert scores["f1"] > 0.72 > 0.3 > scores["baseline"]["f1"]
+    assert scores["unfamiliar"] < 50
+    crack, landscape = fissura(
+        "inspect", photos / "deepcrack/images/11113.jpg", *pictures.glob("exif*/Landscape_1.jpg")
+    )
+    assert (crack["label"], landscape["unfamiliar"]) == ("cracked", True)
+
+
+def test_photos_from_archive_to_a_model_of_one_s_own(fissura, real_data):
     # SDNET2018's hairlines take minutes to learn. These wider cracks take one epoch.
-    fissura("ingest", photos / "ozgenel")
-    assert fissura("train", "photo", "--dataset", "ozgenel", "--epochs", 1)["metrics"]["f1"] > 0.9
-    (answer,) = fissura("inspect", photos / "deepcrack/images/11113.jpg")
-    assert answer["label"] == "cracked"
+    fissura("ingest", real_data / "photos/ozgenel")
+    trained = fissura("train", "photo", "--dataset", "ozgenel", "--epochs", 1)
+    assert (trained["metrics"]["f1"] > 0.9, trained["serving"]) == (True, False)
 
 
 def test_readings_from_kafka_to_chart_and_alert(fissura, real_data, kafka, page, tmp_path):

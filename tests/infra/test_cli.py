@@ -58,8 +58,10 @@ def test_results_are_also_printed_for_people(demo_home, tmp_path):
     expected = {
         "status": "SIM-1 / pier-2 (simulated)",
         "models list": "from simulated (simulated)",
-        "evaluate tap/1 --dataset simulated": "from 12 unseen groups (simulated data)",
-        "inspect a.wav b.jpg": "a.wav: 2.62mm (2 of 2 taps); the model learnt from simulated data",
+        "evaluate tap/1 --dataset simulated --no-report": "from 12 unseen groups (simulated data)",
+        "inspect a.wav b.jpg": "a.wav: 2.62mm (2 of 2 taps), estimated at 2.6",
+        "inspect a.wav": "; the model learnt from simulated data",
+        "models promote photo/1 --force": "model: photo/1",
         "ingest a.wav": "files: 1, skipped: 0",
     }
     for arguments, text in expected.items():

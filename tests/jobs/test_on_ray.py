@@ -1,17 +1,28 @@
-import json
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import psutil
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import safetensors.numpy
+import torch
 from PIL import Image
 
 import fissura
 import fissura_jobs
+from fissura.media.extracting import encode_settings
+from fissura.models import registry
 from fissura.photos import images
+from fissura.store.delta import Snapshot
+from fissura.store.tables import TAPS
+from fissura.taps.features import TapSettings
 from fissura_jobs import cluster, tasks
+from fissura_jobs.training import progress
 from support import samples
+from support.commands import eventually
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -57,20 +68,85 @@ def test_a_worker_s_message_reaches_the_user(demo_home, tmp_path):
     assert type(raised.value) is fissura.FissuraError
 
 
-def test_two_workers_train_a_bundle_that_is_scored_on_unseen_groups(demo_home):
-    trained = fissura_jobs.train(
-        "tap", dataset="simulated", workers=2, epochs=5, seed=1, home=demo_home
-    )
+def test_two_workers_go_on_from_their_checkpoint_when_one_is_killed(demo_home):
+    def train():
+        options = {"workers": 2, "epochs": 80, "members": 1, "seed": 1}
+        return fissura_jobs.train("tap", dataset="simulated", home=demo_home, **options)
+
+    def workers():
+        children = psutil.Process().children(recursive=True)
+        running = (child for child in children if child.status() != psutil.STATUS_ZOMBIE)
+        return [child for child in running if "RayTrainWorker" in " ".join(child.cmdline())]
+
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(train)
+        (checkpoint,) = eventually(lambda: list(demo_home.runs.glob("*/checkpoint.pt")))
+        _, victim = workers()
+        victim.kill()
+        saved = len(torch.load(checkpoint)["epochs"])
+        reached = []
+        eventually(lambda: reached.append(len(progress.read(checkpoint.parent))) or run.done())
+        trained = run.result()
+    assert saved < 80
+    assert min(filter(None, reached)) >= saved
     assert (trained["model"], trained["serving"], trained["simulated"]) == ("tap/2", False, True)
     assert trained["metrics"]["accuracy"] > 0.9
-    folder = demo_home.models / "tap/2"
-    assert json.loads((folder / "card.json").read_text())["sound_class"] == "0mm"
-    assert safetensors.numpy.load_file(folder / "weights.safetensors")["head.4.bias"].shape == (6,)
-    seen = set(pq.read_table(folder / "seen.parquet")["sha256"].to_pylist())
-    taps = [tap for tap in samples.rows(demo_home, "taps") if tap["dataset"] == "simulated"]
-    evaluated = fissura_jobs.evaluate("tap/2", dataset="simulated", home=demo_home)
-    assert evaluated["count"] == sum(tap["sha256"] not in seen for tap in taps) == 120
+    assert list(demo_home.runs.iterdir()) == []
+
+    undisturbed = train()["model"]
+    np.testing.assert_equal(
+        *(
+            safetensors.numpy.load_file(demo_home.models / name / "weights.safetensors")
+            for name in (trained["model"], undisturbed)
+        )
+    )
+    evaluated = fissura_jobs.evaluate("tap/2", dataset="simulated", report=False, home=demo_home)
     assert evaluated["confusion"] == trained["metrics"]["confusion"]
+
+
+def test_a_worker_s_refusal_reaches_the_user(demo_home):
+    for part in Snapshot(demo_home, TAPS).dataset.files:
+        taps = pq.read_table(part)
+        settings = pa.repeat(encode_settings(TapSettings(lead=0)), len(taps))
+        pq.write_table(taps.drop_columns("settings").append_column("settings", settings), part)
+    with pytest.raises(fissura.FissuraError, match=r"^These taps were cut"):
+        fissura_jobs.train("tap", dataset="simulated", home=demo_home)
+
+
+def test_a_sweep_stops_poor_trials_and_publishes_the_best(demo_home, tmp_path):
+    (tmp_path / "sweep.toml").write_text("""
+        trials = 6
+        fixed = { epochs = 8, members = 1, augment = "none" }
+        search = { learning_rate = [0.003, 0.0000001], frame = [256, 512] }
+    """)
+    tuned = fissura_jobs.tune(
+        "tap", dataset="simulated", sweep=tmp_path / "sweep.toml", home=demo_home
+    )
+    trials, best = tuned["trials"], tuned["best"]
+    assert len(trials) == 6
+    assert {trial["state"] for trial in trials} == {"finished", "stopped"}
+    assert all(trial["epochs"] < 8 for trial in trials if trial["state"] == "stopped")
+    card = registry.load(demo_home, best["model"]).card
+    assert card.epochs[-1].brier == min(t["brier"] for t in trials if t["state"] == "finished")
+    assert (best["options"]["learning_rate"], card.settings["frame"]) == (
+        0.003,
+        best["options"]["frame"],
+    )
+    assert best["metrics"]["accuracy"] > 0.9
+
+
+def test_a_sweep_of_two_worker_trials_finishes_on_two_cores(demo_home, tmp_path):
+    (tmp_path / "sweep.toml").write_text("fixed = { epochs = 4 }\nsearch = { frame = [256, 512] }")
+    tuned = fissura_jobs.tune(
+        "tap",
+        dataset="simulated",
+        sweep=tmp_path / "sweep.toml",
+        trials=3,
+        workers=2,
+        home=demo_home,
+    )
+    assert (tuned["best"]["model"], len(tuned["trials"])) == ("tap/2", 3)
+    assert not any(trial["error"] for trial in tuned["trials"])
 
 
 def test_photos_larger_than_a_tile_are_learnt_from_their_cracked_tiles(home, tmp_path):
@@ -83,10 +159,9 @@ def test_photos_larger_than_a_tile_are_learnt_from_their_cracked_tiles(home, tmp
         (tmp_path / "walls" / label).mkdir(parents=True, exist_ok=True)
         wall.save(tmp_path / "walls" / label / f"{number}.jpg", quality=90)
     fissura_jobs.ingest(tmp_path / "walls", home=home)
-    assert (
-        fissura_jobs.train("photo", dataset="walls", epochs=12, home=home)["metrics"]["accuracy"]
-        > 0.8
-    )
+    options = {"epochs": 10, "batch": 8, "augment": "rotate,mirror"}
+    trained = fissura_jobs.train("photo", dataset="walls", home=home, **options)
+    assert (trained["metrics"]["accuracy"] > 0.8, trained["serving"]) == (True, False)
 
 
 def test_more_workers_than_cores_is_refused_at_once(demo_home):

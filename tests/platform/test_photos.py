@@ -6,9 +6,9 @@ import pytest
 from PIL import ExifTags, Image
 
 from fissura.errors import FissuraError
-from fissura.models.network import whole_photo
 from fissura.photos import images
 from fissura.photos.features import PhotoSettings, cut_tiles, grid, spectra
+from fissura.photos.whole import whole_photo
 from support import samples
 
 SETTINGS = PhotoSettings()
@@ -37,7 +37,7 @@ def test_a_turned_tile_has_a_turned_spectrum():
     np.testing.assert_allclose(spectra(turned, SETTINGS)[0], expected, atol=1)
 
 
-@pytest.mark.parametrize("size", [(40, 700), (227, 227), (256, 256), (257, 512), (1000, 600)])
+@pytest.mark.parametrize("size", [(40, 700), (256, 256), (257, 512), (1000, 600)])
 def test_tiles_cover_every_pixel(size):
     numbered = np.arange(size[0] * size[1], dtype=np.int32).reshape(size[::-1])
     tiles = np.stack(cut_tiles(Image.fromarray(numbered), SETTINGS))
@@ -45,18 +45,29 @@ def test_tiles_cover_every_pixel(size):
     assert len(np.unique(tiles)) == numbered.size
 
 
-def test_one_alarming_tile_does_not_condemn_a_wall_but_two_neighbours_do():
-    tiles = np.full((10, 20), 0.05)
-    tiles[3, 3] = tiles[8, 15] = 0.99
-    assert whole_photo(tiles) < 0.5
-    tiles[4, 4] = 0.99
-    assert whole_photo(tiles) > 0.9
+def test_a_picture_smaller_than_a_tile_is_enlarged_to_fill_it():
+    slope = np.tile(np.arange(227, dtype=np.uint8), (227, 1))
+    (tile,) = cut_tiles(Image.fromarray(slope), SETTINGS)
+    np.testing.assert_allclose(tile[0], np.linspace(0, 226, 256), atol=1)
+
+
+def test_one_alarming_tile_does_not_condemn_a_wall_but_a_row_of_them_does():
+    tiles = np.full((10, 20), 0.08)
+    tiles[3, 3] = tiles[8, 15] = 1
+    assert whole_photo(tiles, 0.25) < 0.5
+    tiles[4, 4] = tiles[5, 4] = 0.95
+    assert whole_photo(tiles, 0.25) > 0.8
 
 
 def test_a_large_wall_is_no_likelier_to_be_called_cracked():
     rng = np.random.default_rng(0)
-    walls = rng.choice([0.05, 0.8], (50, 12, 16), p=[0.92, 0.08])
-    assert max(whole_photo(wall) for wall in walls) < 0.5
+    walls = rng.choice([0.05, 0.7], (50, 12, 16), p=[0.96, 0.04])
+    assert max(whole_photo(wall, 0.25) for wall in walls) < 0.5
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 2), (3, 1), (6, 6)])
+def test_a_photo_is_no_likelier_to_be_cracked_than_its_worst_tile(shape):
+    assert whole_photo(np.full(shape, 0.4), 0.25) == pytest.approx(0.4)
 
 
 def test_sixteen_bits_are_scaled_not_clipped():

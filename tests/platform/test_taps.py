@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fissura.errors import FissuraError
-from fissura.taps import audio
+from fissura.taps import audio, widths
 from fissura.taps.features import FULL_SCALE, TapSettings, cut_window, mfcc
 from fissura.taps.onsets import find_onsets
 from support import samples
@@ -29,7 +29,7 @@ def test_mfcc_matches_torchaudio():
     mel = torchaudio.transforms.MelSpectrogram(
         RATE, 512, hop_length=128, n_mels=40, window_fn=torch.hamming_window, center=False
     )(signal)
-    dct = torchaudio.functional.create_dct(32, 40, "ortho")
+    dct = torchaudio.functional.create_dct(40, 40, "ortho")
     expected = dct.T @ torch.log(mel + SETTINGS.floor)
     np.testing.assert_allclose(mfcc(windows, SETTINGS), expected, atol=2e-3)
 
@@ -61,6 +61,27 @@ def test_steady_sounds_hold_no_tap():
     time_s = np.arange(2 * RATE) / RATE
     for signal in (0 * time_s, np.sin(6000 * time_s), np.random.default_rng(0).normal(size=RATE)):
         assert find_onsets(signal.astype(np.float32), RATE) == []
+
+
+@pytest.mark.parametrize("snr_db", [6, 0, -6])
+def test_taps_are_found_in_a_steady_hiss(snr_db):
+    signal = audio.decode(samples.recording(taps=4), RATE).samples
+    hiss = np.random.default_rng(0).normal(0, signal.std() * 10 ** (-snr_db / 20), len(signal))
+    found = np.array(find_onsets((signal + hiss).astype(np.float32), RATE)) / RATE
+    assert found == pytest.approx([0.2, 0.55, 0.9, 1.25], abs=0.006)
+
+
+def test_a_rustle_between_clear_taps_is_no_tap():
+    signal = np.pad(audio.decode(samples.recording(taps=1), RATE).samples, (0, 5 * RATE))
+    hiss = np.random.default_rng(0).normal(0, 0.001, len(signal))
+    hiss[4 * RATE :][:500] *= 3
+    assert len(find_onsets((signal + hiss).astype(np.float32), RATE)) == 1
+
+
+def test_the_width_interval_is_never_finer_than_the_classes():
+    sure, torn = [0, 1, 0, 0], [0, 0.5, 0.02, 0.48]
+    expected, low, high = widths.estimate(np.array([sure, torn]), [0, 2, 4, 8]).values()
+    assert (expected.tolist(), low.tolist(), high.tolist()) == ([2, 4.92], [1, 1], [3, 10])
 
 
 def test_loudness_does_not_reach_the_features():

@@ -1,5 +1,6 @@
 """Results as lines for people."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -32,30 +33,50 @@ def status(result: Result) -> Iterator[str]:
 
 def trained(result: Result) -> Iterator[str]:
     model = result["model"]
+    yield from _scores({**result["metrics"], "simulated": result["simulated"]})
     yield (
         f"{model} serves." if result["serving"] else f"To serve it: fissura models promote {model}"
     )
-    yield from scores({**result["metrics"], "simulated": result["simulated"]})
 
 
-def scores(result: Result) -> Iterator[str]:
+def tuned(result: Result) -> Iterator[str]:
+    states = Counter(trial["state"] for trial in result["trials"])
+    yield f"Trials: {', '.join(f'{count} {state}' for state, count in states.items())}."
+    options = result["best"]["options"]
+    yield f"Best: {_fields(options | {'augment': ','.join(options['augment']) or 'none'})}"
+    yield from trained(result["best"])
+
+
+def evaluated(result: Result) -> Iterator[str]:
+    yield from _scores(result)
+    yield f"{result['unfamiliar']:,} are unlike the training data."
+    if result["report"]:
+        yield f"Report: {result['report']}"
+
+
+def _scores(result: Result) -> Iterator[str]:
+    groups = "unseen groups" if result["split"] == "groups" else "groups that it met in training"
+    low, high = result["accuracy_interval"]
     yield (
-        f"On {result['count']:,} examples from {result['groups']:,} unseen groups"
-        f"{' (simulated data)' * result['simulated']}: accuracy {result['accuracy']:.3f}, "
-        f"F1 {result['f1']}, {result['unfamiliar']:,} unlike the training data"
+        f"On {result['count']:,} examples from {result['groups']:,} {groups}"
+        f"{' (simulated data)' * result['simulated']}: accuracy {result['accuracy']:.3f} "
+        f"({low:.3f} to {high:.3f}), F1 {result['f1']}"
     )
     rows = zip(result["classes"], result["confusion"], strict=True)
     yield from _table([["is \\ called", *result["classes"]], *([name, *row] for name, row in rows)])
+    if beside := result["random_split"]:
+        yield (
+            f"On {beside['count']:,} new examples from groups that it learnt from, as in a random "
+            f"split: accuracy {beside['accuracy']:.3f}"
+        )
 
 
 def models(result: Sequence[Result]) -> Iterator[str]:
     for m in result:
         yield (
-            f"{m['model']:9} {'serving' if m['serving'] else '':8} accuracy "
+            f"{m['model']:15} {'serving' if m['serving'] else '':8} accuracy "
             f"{m['metrics']['accuracy']:.3f}  from {m['dataset']}{' (simulated)' * m['simulated']}"
         )
-    if not result:
-        yield "No models yet. `fissura train` makes one."
 
 
 def answers(result: Sequence[Result]) -> Iterator[str]:
@@ -71,9 +92,16 @@ def answers(result: Sequence[Result]) -> Iterator[str]:
         else:
             agree = sum(tap["label"] == answer["label"] for tap in answer["taps"])
             verdict = f"{answer['label']} ({agree} of {len(answer['taps'])} taps)"
+            if answer["estimated_width_mm"] is not None:
+                verdict += (
+                    f", estimated at {answer['estimated_width_mm']} mm "
+                    f"({answer['estimated_low_mm']} to {answer['estimated_high_mm']})"
+                )
         doubt = "; unlike the training data, so do not rely on it" * bool(answer.get("unfamiliar"))
         origin = "; the model learnt from simulated data" * bool(answer.get("simulated_model"))
         yield f"{answer['path']}: {verdict}{doubt}{origin}"
+        if answer.get("heat_map"):
+            yield f"  heat map: {answer['heat_map']}"
 
 
 def _fields(result: Result) -> str:

@@ -1,22 +1,21 @@
-"""Running the workers on Ray Train, and showing their progress."""
+"""Running a plan on Ray Train's workers."""
 
 import logging
 import threading
+import uuid
 from concurrent.futures import Future
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
 import ray
 import ray.train
 from ray.train.backend import Backend, BackendConfig
+from ray.train.collective import broadcast_from_rank_zero
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
-from ray.util.queue import Empty, Queue
 
 from fissura.errors import FissuraError
-from fissura_jobs.training.plan import Plan
+from fissura_jobs.training.workers import Work
 
-log = logging.getLogger(__name__)
+_RESTARTS = 3
+_MOST_THREADS = 8
 
 
 class _Backend(Backend):
@@ -31,48 +30,55 @@ class _OwnGroup(BackendConfig):
         return _Backend
 
 
-def launch(plan: Plan, workers: int, gpu: bool) -> tuple[Path, dict[str, Any]]:
-    """The folder with the trained weights and graph, and what the first worker reported."""
+def runs_at_once(workers: int, gpu: bool) -> int:
+    """How many runs of so many workers the cluster holds. Ray would wait for ever for more."""
     unit = "GPU" if gpu else "CPU"
     if workers > (available := int(ray.cluster_resources().get(unit, 0))):
         raise FissuraError(f"{workers} worker(s) need a {unit} each, and Ray has {available}.")
-    nodes = [
-        int(n["Resources"]["CPU"]) for n in ray.nodes() if n["Alive"] and "CPU" in n["Resources"]
-    ]
-    threads = max(min(min(nodes) // workers, 8), 1)
+    return available // workers
+
+
+def threads_each(workers: int) -> int:
+    cores = [node["Resources"].get("CPU") for node in ray.nodes() if node["Alive"]]
+    return max(min(int(min(filter(None, cores))) // workers, _MOST_THREADS), 1)
+
+
+def on_ray_train(work: Work) -> list[Future[None]]:
+    """Workers that die are replaced, and go on from the run's checkpoint."""
     logging.getLogger("ray.train").setLevel(logging.ERROR)
-    progress = Queue(actor_options={"num_cpus": 0})
     trainer = DataParallelTrainer(
-        _work,
-        train_loop_config={"plan": plan, "progress": progress, "threads": threads},
+        _do,
+        train_loop_config={"work": work},
         backend_config=_OwnGroup(),
-        scaling_config=ray.train.ScalingConfig(num_workers=workers, use_gpu=gpu),
-        run_config=ray.train.RunConfig(name="run", storage_path=str(plan.folder)),
+        scaling_config=ray.train.ScalingConfig(num_workers=work.workers, use_gpu=work.gpu),
+        run_config=ray.train.RunConfig(
+            name=work.scratch.name,
+            storage_path=str(work.folder / "ray"),
+            failure_config=ray.train.FailureConfig(max_failures=_RESTARTS),
+        ),
     )
     # On the main thread, Ray Train would take over Ctrl-C for the rest of the process's life.
-    fitted: Future[ray.train.Result] = Future()
+    fitted: Future[None] = Future()
     threading.Thread(target=_fit, args=(trainer, fitted), daemon=True).start()
+    return [fitted]
+
+
+def _do(config: dict[str, Work]) -> None:
+    work = config["work"]
+    if work.gpu:
+        import torch
+        from ray.train.torch import get_device
+
+        torch.cuda.set_device(get_device())
+    work.do(ray.train.get_context().get_world_rank(), broadcast_from_rank_zero(uuid.uuid4().hex))
+
+
+def _fit(trainer: DataParallelTrainer, fitted: Future[None]) -> None:
     try:
-        while not (fitted.done() and progress.empty()):
-            with suppress(Empty):
-                log.info("%s", progress.get(timeout=0.2))
-    finally:
-        progress.shutdown(force=True)  # After Ctrl-C, this also ends the workers' run.
-    result = fitted.result()
-    assert result.checkpoint
-    assert result.metrics
-    return Path(result.checkpoint.path), result.metrics
-
-
-def _work(config: dict[str, Any]) -> None:
-    # Torch takes seconds to load, and neither this process nor Ray's controller needs it.
-    from fissura_jobs.training.worker import work
-
-    work(**config)
-
-
-def _fit(trainer: DataParallelTrainer, fitted: "Future[ray.train.Result]") -> None:
-    try:
-        fitted.set_result(trainer.fit())
+        trainer.fit()
+        fitted.set_result(None)
+    except ray.train.TrainingFailedError as error:
+        cause = str(error).strip().splitlines()[-1]
+        fitted.set_exception(FissuraError(f"The training failed {_RESTARTS + 1} times: {cause}"))
     except BaseException as error:
         fitted.set_exception(error)

@@ -1,23 +1,110 @@
-"""What the workers are to train."""
+"""What is to be trained, and the folder in which the run keeps its state."""
 
-from dataclasses import dataclass
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+import msgspec
+import numpy as np
 import pyarrow as pa
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
 
-from fissura.media.extracting import Settings
+from fissura.errors import FissuraError
+from fissura.media import labels
+from fissura.media.datasets import labelled_files
+from fissura.models import inputs
+from fissura.store import keys, views
+from fissura.store.delta import Snapshot
 from fissura.store.home import Home
+from fissura.store.tables import FEATURES, FILE_KEY, FILES
+from fissura.taps.features import TapSettings
+from fissura_jobs.augmentation.noise import Windows, read_noise
+from fissura_jobs.training import recipes
+from fissura_jobs.training.recipes import Recipe
+from fissura_jobs.training.splits import Split, split
+
+_LEAST_EXAMPLES = 10
+
+
+@dataclass(frozen=True)
+class Data:
+    """A dataset's labelled files as they stood at `version`. `examples` counts taps or photos."""
+
+    home: Home
+    kind: str
+    name: str
+    version: dict[str, int]
+    files: pa.Table
+    classes: list[str]
+    examples: int
+    noise: Windows | None
+
+    @classmethod
+    def read(cls, home: Home, kind: str, name: str, noise: str | os.PathLike[str] | None) -> "Data":
+        version = {table.name: Snapshot(home, table).version for table in (FILES, FEATURES[kind])}
+        files = labelled_files(home, name, kind)
+        classes = labels.ordered(set(files["label"].to_pylist()))
+        rows = views.read_described(home, FEATURES[kind], files, FILE_KEY)
+        counts = {label: rows["label"].to_pylist().count(label) for label in classes}
+        rarest = min(counts, key=lambda label: counts[label])
+        if len(classes) > 1 and counts[rarest] < _LEAST_EXAMPLES:
+            raise FissuraError(
+                f"{rarest!r} has only {counts[rarest]} {kind}(s). Each class needs at least "
+                f"{_LEAST_EXAMPLES}, from 3 or more groups."
+            )
+        if noise and kind != "tap":
+            raise FissuraError("Recorded noise is for tap models.")
+        recorded = read_noise(noise, TapSettings()) if noise else None
+        return cls(home, kind, name, version, files, classes, len(rows), recorded)
+
+    @property
+    def fingerprint(self) -> object:
+        noise = None if self.noise is None else self.noise.tobytes()
+        return self.name, self.files.select(["sha256", "label", "group"]).to_pydict(), noise
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`epochs` of None means the recipe's. `folder` is one that all the workers can reach."""
-
-    home: Home
-    kind: str
-    files: pa.Table
-    classes: list[str]
-    settings: Settings
-    epochs: int | None
+    data: Data
+    recipe: Recipe
+    split: Split
     seed: int
-    folder: Path
+
+    @classmethod
+    def make(cls, data: Data, options: dict[str, Any], seed: int) -> "Plan":
+        are_widths = labels.widths_mm(data.classes) is not None
+        made = split(data.files, recipes.choose(data.kind, options), seed)
+        examples = data.examples * len(made.seen) // len(data.files)
+        recipe = recipes.choose(data.kind, options, examples, are_widths)
+        if data.noise is not None and not recipe.is_noisy:
+            recipe = replace(recipe, augment=(*recipe.augment, "noise"))
+        return cls(data, recipe, made, seed)
+
+    def read(self, files: pa.Table) -> pa.Table:
+        return inputs.read_rows(self.data.home, self.data.kind, files)
+
+    def folds(self, rows: pa.Table) -> NDArray[np.int64]:
+        """The fold of each of these taps or photos of seen files."""
+        seen = self.split.seen
+        return np.asarray(seen["fold"].take(keys.positions(rows, seen, FILE_KEY)))
+
+
+@contextmanager
+def run_folder(home: Home, name: str, identity: object) -> Iterator[Path]:
+    """A folder that the same command finds again. It is removed once its run has succeeded."""
+    digest = hashlib.sha256(msgspec.json.encode(identity)).hexdigest()
+    folder = home.runs / f"{name}-{digest[:12]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / "lock").acquire(blocking=False)
+    except Timeout as error:
+        raise FissuraError("The same run is under way in another process.") from error
+    with lock:
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)

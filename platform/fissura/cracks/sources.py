@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.cracks.evidence import NO_CRACK, Crack, Gauge
+from fissura.models import shipped
 from fissura.models.voting import vote
 from fissura.store import keys, views
 from fissura.store.delta import Snapshot
@@ -100,7 +101,7 @@ class Sources:
         """Each file with the verdict of the serving model, else of the last one that scored it."""
         if not len(files):
             return
-        serving = self.snapshots[PROMOTIONS.name].read()["model"].to_pylist()
+        serving = shipped.or_promoted(self.snapshots[PROMOTIONS.name]).values()
         findings = defaultdict(list)
         for row in self.snapshots[FINDINGS.name].read(where=keys.near(files, FILE_KEY)).to_pylist():
             findings[row["dataset"], row["sha256"]].append(row)

@@ -21,22 +21,29 @@ def dataset_files(home: Home, dataset: str) -> pa.Table:
 
 
 def labelled_files(home: Home, dataset: str, kind: str) -> pa.Table:
-    """The files that have a label, with `label` as the class to learn and a `group` for each.
-
-    A file without a group is in that of its crack or, failing that, in one of its own, so the taps
-    of one recording always stay together.
-    """
+    """As `labelled`, of a dataset that must have some, and no label that is not a class."""
     files = dataset_files(home, dataset)
-    rows = files.filter((pc.field("kind") == kind) & pc.field("label").is_valid()).to_pylist()
-    if not rows:
+    stated = files.filter((pc.field("kind") == kind) & pc.field("label").is_valid())
+    if not len(stated):
         raise FissuraError(
             f"Dataset {dataset!r} has no labelled {kind}s. Ingest it again with a manifest.csv "
             "of path,label,group, or with folders named after the classes."
         )
-    for row in rows:
-        label = labels.class_of(kind, row["label"])
-        if label is None:
+    for row in stated.select(["path", "label"]).to_pylist():
+        if labels.class_of(kind, row["label"]) is None:
             raise FissuraError(f"{row['path']} is labelled {row['label']!r}, not cracked or sound.")
+    return labelled(stated, kind)
+
+
+def labelled(files: pa.Table, kind: str) -> pa.Table:
+    """The files that have a class, with that as their `label`, and with a `group` for each.
+
+    A file without a group is in that of its crack or, failing that, in one of its own, so the taps
+    of one recording always stay together.
+    """
+    rows = files.filter((pc.field("kind") == kind) & pc.field("label").is_valid()).to_pylist()
+    for row in rows:
         crack = row["crack"] and f"{row['structure']}/{row['crack']}"
-        row.update(label=label, group=row["group"] or crack or row["sha256"])
-    return FILES.rows(rows)
+        row["label"] = labels.class_of(kind, row["label"])
+        row["group"] = row["group"] or crack or row["sha256"]
+    return FILES.rows([row for row in rows if row["label"]])

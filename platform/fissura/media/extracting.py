@@ -64,10 +64,6 @@ def encode_settings(settings: Settings) -> str:
     return msgspec.json.encode(settings).decode()
 
 
-def decode_settings(kind: str, text: str) -> Settings:
-    return msgspec.json.decode(text, type=type(DEFAULT_SETTINGS[kind]))
-
-
 def extract(
     kind: str, batch: Sequence[Media], settings: Settings | None = None
 ) -> tuple[pa.Table, Outcome]:

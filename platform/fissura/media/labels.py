@@ -45,5 +45,11 @@ def ordered(labels: set[str]) -> list[str]:
     return sorted(labels, key=lambda x: (is_damaged(x) is not False, width_mm(x) or 0, x))
 
 
+def widths_mm(classes: list[str]) -> list[float] | None:
+    """The width of each class, if they all are widths. A word for sound counts as none wide."""
+    found = [0.0 if is_damaged(label) is False else width_mm(label) for label in classes]
+    return None if None in found else [width or 0.0 for width in found]
+
+
 def _word(label: str) -> str:
     return re.sub(r"[-_ ]", "", label.lower())

@@ -7,14 +7,16 @@ from typing import Any
 import msgspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from fissura.errors import FissuraError
 from fissura.media import labels
 from fissura.media.extracting import DEFAULT_SETTINGS, Settings
 from fissura.models.card import FORMAT, Card
-from fissura.models.network import Network, softmax
+from fissura.models.network import Network, Outputs
 from fissura.store.tables import FINDINGS
+from fissura.taps import widths
 
 CARD, GRAPH, WEIGHTS, SEEN = "card.json", "model.onnx", "weights.safetensors", "seen.parquet"
 
@@ -38,32 +40,43 @@ class Bundle:
         )
 
     @cached_property
-    def _network(self) -> Network:
-        return Network(self.folder / GRAPH, self.card.kind, self.settings, self._threads)
+    def network(self) -> Network:
+        return Network(self.folder / GRAPH, self.settings, self._threads)
 
-    def predict(self, rows: pa.Table) -> tuple[NDArray[np.float64], list[bool]]:
-        """Each row's probability of each class, and whether it is unlike the training data."""
-        outputs = list(self._network.run(rows))
-        logits = np.reshape([logits for logits, _ in outputs], (-1, len(self.card.classes)))
-        unfamiliar = [
-            bool(self.card.familiar.excludes(parts).mean() >= 0.5) for _, parts in outputs
-        ]
-        return softmax(logits / self.card.temperature), unfamiliar
+    @cached_property
+    def seen(self) -> pa.Table:
+        """The `sha256` and `group` of each file that it learnt from or was calibrated on."""
+        try:
+            return pq.read_table(self.folder / SEEN)
+        except (OSError, pa.ArrowInvalid) as error:
+            raise FissuraError(f"{self.folder / SEEN} is damaged: {error}") from error
 
-    def findings(self, rows: pa.Table) -> pa.Table:
+    def unfamiliar(self, outputs: Outputs) -> NDArray[np.bool_]:
+        """For each tap or photo, whether half or more of it is unlike the training data."""
+        sizes = np.prod(outputs.grids, axis=1)
+        strange = self.card.familiar.excludes(outputs.signatures).astype(int)
+        return np.asarray(2 * np.add.reduceat(strange, sizes.cumsum() - sizes) >= sizes)
+
+    def findings(self, rows: pa.Table, outputs: Outputs | None = None) -> pa.Table:
         """`probability` is that of a crack for a photo, and that of the label for a tap."""
-        probabilities, unfamiliar = self.predict(rows)
-        is_tap = self.card.kind == "tap"
-        found = [self.card.classes[best] for best in probabilities.argmax(axis=1)]
-        sound = self.card.sound_class
+        if not len(rows):
+            return FINDINGS.rows([])
+        outputs = outputs or self.network.run_rows(rows)
+        probabilities = self.card.calibration.wholes(outputs)
+        classes, sound = self.card.classes, self.card.sound_class
+        damaged = [label != sound if sound else labels.is_damaged(label) for label in classes]
+        best, is_tap = probabilities.argmax(axis=1), self.card.kind == "tap"
+        widths_mm = labels.widths_mm(classes)
         columns = {
             "dataset": rows["dataset"],
             "sha256": rows["sha256"],
             "tap": rows["tap"] if is_tap else [0] * len(rows),
             "model": [self.name] * len(rows),
-            "label": found,
+            "label": pa.array(classes).take(best),
             "probability": (probabilities.max(axis=1) if is_tap else probabilities[:, 1]).round(4),
-            "damaged": [label != sound if sound else labels.is_damaged(label) for label in found],
-            "unfamiliar": unfamiliar,
+            "damaged": pa.array(damaged, pa.bool_()).take(best),
+            "unfamiliar": self.unfamiliar(outputs),
+            **dict.fromkeys(widths.ESTIMATES, pa.nulls(len(rows), pa.float64())),
+            **(widths.estimate(probabilities, widths_mm) if widths_mm else {}),
         }
         return pa.table(columns, pa.schema(FINDINGS.columns))

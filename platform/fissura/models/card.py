@@ -4,9 +4,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from fissura.models.calibration import Calibration
 from fissura.models.familiarity import Familiar
 
 FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One pass over the training data. `brier` and `accuracy` are of the validation groups."""
+
+    loss: float
+    brier: float
+    accuracy: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,12 +27,13 @@ class Card:
     classes: list[str]
     sound_class: str | None
     settings: dict[str, Any]
-    temperature: float
+    recipe: dict[str, Any]
+    calibration: Calibration
     dataset: str
     data_version: dict[str, int]
     simulated: bool
     seed: int
     created: datetime
-    losses: list[float]
     metrics: dict[str, Any]
+    epochs: list[Epoch]
     familiar: Familiar

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from fissura.models.inputs import Inputs
 
-_MARGIN = 1.5
+# Beyond the distance that holds 99% of the training data. Taps come from few places.
+_MARGINS = {"tap": 1.5, "photo": 1.2}
+_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,14 @@ class Familiar:
     radius: float
 
     @classmethod
-    def fit(cls, signatures: NDArray[np.float64]) -> "Familiar":
+    def fit(cls, signatures: NDArray[np.float64], kind: str) -> "Familiar":
         centre = signatures.mean(axis=0)
         covariance = np.cov(signatures, rowvar=False)
         # A few examples can lie flat along a direction in which the next one will not.
         covariance += np.diag(np.diag(covariance) * len(centre) / len(signatures) + 1e-2)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
         distances = np.linalg.norm((signatures - centre) @ whitening, axis=1)
-        radius = _MARGIN * float(np.quantile(distances, 0.99))
+        radius = _MARGINS[kind] * float(np.quantile(distances, 0.99))
         return cls(centre.tolist(), whitening.tolist(), radius)
 
     def excludes(self, signatures: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -39,14 +41,36 @@ class Familiar:
 
 
 def signatures(inputs: Inputs) -> NDArray[np.float64]:
-    """For a tap, its timbre and how fast it dies away. For a tile, its colour and grain."""
-    if "mfcc" in inputs:
-        maps = inputs["mfcc"]
-        features = [maps[:, :12].mean(axis=2), maps[:, :1, 0] - maps[:, :1, -1]]
-    else:
-        colour = inputs["image"][:, ::8, ::8].mean(axis=(1, 2))
-        spectra = inputs["spectrum"]
-        ring = np.abs(np.indices(spectra.shape[1:]) - spectra.shape[1] // 2).max(axis=0)
-        bands = np.digitize(ring, [2, 5, 10])
-        features = [colour, *(spectra[:, bands == band].mean(axis=1)[:, None] for band in range(4))]
-    return np.hstack(features).astype(np.float64)
+    features = _of_taps(inputs["mfcc"]) if "mfcc" in inputs else _of_tiles(**inputs)
+    return np.column_stack(features).astype(np.float64)
+
+
+def _of_taps(maps: NDArray[np.float32]) -> list[NDArray[np.floating]]:
+    """The timbre, and how it dies away from the strike to the ringing and from that to the tail."""
+    ends = np.ceil(np.array([0.18, 0.43]) * maps.shape[2]).astype(int)
+    early, middle, late = (part.mean(axis=2) for part in np.split(maps[:, :4], ends, axis=2))
+    return [maps[:, :24].mean(axis=2), early - middle, middle - late]
+
+
+def _of_tiles(image: NDArray[np.uint8], spectrum: NDArray[np.uint8]) -> list[NDArray[np.floating]]:
+    """Colour and grain, apart from exposure, and how even they are. Concrete's are, a scene's not.
+
+    The factors bring each to a spread of about one on concrete.
+    """
+    planes = image[:, ::4, ::4].transpose(0, 3, 1, 2).astype(np.float32) + 10
+    side = planes.shape[2]
+    pooling = np.eye(_BLOCKS, dtype=np.float32).repeat(side // _BLOCKS, axis=1) * _BLOCKS / side
+    blocks = pooling @ planes @ pooling.T
+    tint = np.log(blocks[:, ::2] / blocks[:, 1:2])
+    steps = np.abs(planes[:, 1] - np.roll(planes[:, 1], 1, axis=2))
+    grain = np.log(pooling @ steps @ pooling.T / blocks[:, 1] + 0.003)
+    brightness = np.log(blocks.mean(axis=(1, 2, 3)))
+    ring = np.abs(np.indices(spectrum.shape[1:]) - spectrum.shape[1] // 2).max(axis=0)
+    bands = np.digitize(ring, [2, 5, 10])
+    return [
+        10 * tint.mean(axis=(2, 3)),
+        30 * tint.std(axis=(2, 3)).sum(axis=1),
+        5 * grain.std(axis=(1, 2)),
+        brightness,
+        *(spectrum[:, bands == band].mean(axis=1) / 15 - 4 * brightness for band in range(3)),
+    ]

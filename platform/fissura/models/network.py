@@ -1,31 +1,52 @@
-"""Running a model's ONNX graph on feature rows."""
+"""Running a model's ONNX graph."""
 
 import os
-from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fissura.errors import FissuraError
-from fissura.media.extracting import Settings, decode_settings
+from fissura.media.extracting import Settings
 from fissura.models import inputs
 from fissura.models.familiarity import signatures
-from fissura.photos.features import PhotoSettings, grid
+from fissura.photos.features import grid
 from fissura.taps.features import TapSettings
 
-_BATCH = {"tap": 128, "photo": 4}
-_TILE_CERTAINTY = (0.02, 0.995)  # No one tile is believed beyond this.
+OUTPUTS = ("logits", "features", "maps")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Each array has one item a tap or a tile. `grids` has the shape of each photo's tiles."""
+
+    logits: NDArray[np.float32]  # By member of the ensemble, then by class.
+    features: NDArray[np.float32]
+    signatures: NDArray[np.float64]
+    grids: list[tuple[int, int]]
+
+    def by_row(self, values: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+        """One value a tile, as one grid a photo."""
+        pieces = np.split(values, np.cumsum([rows * columns for rows, columns in self.grids])[:-1])
+        return [piece.reshape(shape) for piece, shape in zip(pieces, self.grids, strict=True)]
+
+
+def load_runtime() -> Any:
+    """ONNX Runtime, which reports usage to its makers unless it is told not to before it loads."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    return onnxruntime
 
 
 class Network:
-    def __init__(self, graph: Path, kind: str, settings: Settings, threads: int = 0) -> None:
-        # ONNX Runtime reports usage to its makers unless this is set before it loads.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
+    """`threads` of 0 means one a core."""
 
+    def __init__(self, graph: Path, settings: Settings, threads: int = 0) -> None:
+        onnxruntime = load_runtime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
@@ -33,56 +54,33 @@ class Network:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise FissuraError(f"{graph} is damaged: {error}") from error
-        self.kind = kind
-        self.settings = settings
+        self._settings = settings
+        self._batch = 128 if isinstance(settings, TapSettings) else 1  # What fits the cache.
 
-    def run(self, rows: pa.Table) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
-        """For each tap or photo, its uncalibrated logits and the signature of each of its parts."""
-        for stored in pc.unique(rows["settings"]).to_pylist():
-            if decode_settings(self.kind, stored) != self.settings:
-                raise FissuraError(
-                    f"These {self.kind}s' features were made with other settings than the "
-                    "model's. Ingest them again as a new dataset, or train a model on them."
-                )
-        if isinstance(self.settings, TapSettings):
-            if len(rows):
-                taps = inputs.tap_inputs(rows, self.settings)
-                yield from zip(self._logits(taps), signatures(taps)[:, None], strict=True)
-        else:
-            for row in range(len(rows)):
-                yield self._photo(rows, row, self.settings)
+    def run_rows(self, rows: pa.Table) -> Outputs:
+        if isinstance(self._settings, TapSettings):
+            return self.run(inputs.tap_inputs(rows, self._settings))
+        photos = [self.run(inputs.photo_inputs(rows, n, self._settings)) for n in range(len(rows))]
+        sizes = zip(rows["width_px"].to_pylist(), rows["height_px"].to_pylist(), strict=True)
+        return Outputs(
+            np.concatenate([tiles.logits for tiles in photos]),
+            np.concatenate([tiles.features for tiles in photos]),
+            np.concatenate([tiles.signatures for tiles in photos]),
+            [grid(width_px, height_px, self._settings) for width_px, height_px in sizes],
+        )
 
-    def _photo(
-        self, rows: pa.Table, row: int, settings: PhotoSettings
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        tiles = inputs.photo_inputs(rows, row, settings)
-        shape = grid(rows["width_px"][row].as_py(), rows["height_px"][row].as_py(), settings)
-        cracked = whole_photo(softmax(self._logits(tiles))[:, 1].reshape(shape))
-        return np.log(np.maximum([1 - cracked, cracked], 1e-12)), signatures(tiles)
+    def run(self, items: inputs.Inputs) -> Outputs:
+        """Each item on its own."""
+        batches = [self._run(OUTPUTS[:2], batch) for batch in inputs.batches(items, self._batch)]
+        logits, features = map(np.concatenate, zip(*batches, strict=True))
+        return Outputs(logits, features, signatures(items), [(1, 1)] * len(logits))
 
-    def _logits(self, items: inputs.Inputs) -> NDArray[np.float64]:
-        batches = inputs.batches(items, _BATCH[self.kind])
-        return np.concatenate([self._session.run(None, b)[0] for b in batches], dtype=np.float64)
+    def maps(self, items: inputs.Inputs) -> NDArray[np.float32]:
+        """What the first member's last convolution makes of each item, by channel."""
+        return self._run(OUTPUTS[2:], items)[0][:, 0]
 
-
-def softmax(logits: NDArray[np.float64]) -> NDArray[np.float64]:
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    shares: NDArray[np.float64] = powers / powers.sum(axis=-1, keepdims=True)
-    return shares
-
-
-def whole_photo(tiles: NDArray[np.float64]) -> float:
-    """The probability of a crack somewhere, from that of each tile in the grid.
-
-    A crack runs on into the next tile, and a stain that fools one tile does not. So the photo's
-    odds are those of a pair of neighbours being cracked, averaged over every pair. The highest
-    pair would find a crack in any wall that is large enough.
-    """
-    if tiles.size == 1:
-        return float(tiles.item())
-    tiles = tiles.clip(*_TILE_CERTAINTY)
-    odds = tiles / (1 - tiles)
-    pairs = [odds[1:] * odds[:-1], odds[:, 1:] * odds[:, :-1]]
-    pairs += [odds[1:, 1:] * odds[:-1, :-1], odds[1:, :-1] * odds[:-1, 1:]]
-    mean = float(np.concatenate([pair.ravel() for pair in pairs]).mean())
-    return mean / (1 + mean)
+    def _run(self, names: tuple[str, ...], items: inputs.Inputs) -> list[NDArray[np.float32]]:
+        # A network with one branch has one input.
+        taken = {given.name: items[given.name] for given in self._session.get_inputs()}
+        outputs: list[NDArray[np.float32]] = self._session.run(names, taken)
+        return outputs

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
+from fissura.models import shipped
 from fissura.models.bundle import Bundle
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
@@ -25,11 +26,9 @@ class Listed(TypedDict):
     metrics: dict[str, Any]
 
 
-class Promoted(TypedDict):
-    model: str
-
-
 def load(home: Home, name: str, threads: int = 0) -> Bundle:
+    if name.startswith(shipped.PREFIX):
+        return _open(shipped.PHOTO, shipped.FOLDER, 0, threads)
     folder = home.models / name
     if not re.fullmatch(r"(tap|photo)/\d+", name) or not folder.is_dir():
         raise FissuraError(
@@ -45,7 +44,7 @@ def _open(name: str, folder: Path, _changed_ns: int, threads: int) -> Bundle:
 
 def serving(home: Home) -> dict[str, str]:
     """The name of the serving model of each kind that has one."""
-    return {row["kind"]: row["model"] for row in Snapshot(home, PROMOTIONS).read().to_pylist()}
+    return shipped.or_promoted(Snapshot(home, PROMOTIONS))
 
 
 def publish(home: Home, kind: str, folder: Path) -> str:
@@ -60,21 +59,19 @@ def publish(home: Home, kind: str, folder: Path) -> str:
             if not (home.models / name).exists():
                 raise
     if kind not in serving(home):
-        promote(name, home=home)
+        serve(home, load(home, name))
     return name
 
 
-def promote(model: str, *, home: HomeLike = None) -> Promoted:
-    """Let `model` serve in place of the one of its kind that does now."""
-    home = Home.at(home)
-    correct(home, PROMOTIONS, [{"kind": load(home, model).card.kind, "model": model}])
+def serve(home: Home, bundle: Bundle) -> None:
+    correct(home, PROMOTIONS, [{"kind": bundle.card.kind, "model": bundle.name}])
     refresh(home)
-    return {"model": model}
 
 
 def list_models(*, home: HomeLike = None) -> list[Listed]:
     home = Home.at(home)
     names = [f"{kind}/{version}" for kind in FEATURES for version in _versions(home, kind)]
+    names.append(shipped.PHOTO)
     serving_now = serving(home).values()
     return [
         Listed(

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,13 @@ def grid(width_px: int, height_px: int, settings: PhotoSettings) -> tuple[int, i
 
 
 def cut_tiles(picture: Image.Image, settings: PhotoSettings) -> list[NDArray[np.uint8]]:
-    """The tiles, row by row. A picture smaller than a tile is mirrored outwards, not scaled."""
+    """The tiles, row by row. Only a picture that is smaller than one tile is scaled, to fit it.
+
+    What is then still too narrow is mirrored outwards.
+    """
     side = settings.tile_px
+    if max(picture.size) < side:  # Mirrored, a scratch near its edge would look like a crack.
+        picture = ImageOps.contain(picture, (side, side))
     pixels = np.asarray(picture)
     if min(picture.size) < side:
         short = [(0, max(side - length, 0)) for length in pixels.shape[:2]]

@@ -42,3 +42,12 @@ class Home:
     @property
     def models(self) -> Path:
         return self.path / "models"
+
+    @property
+    def reports(self) -> Path:
+        return self.path / "reports"
+
+    @property
+    def runs(self) -> Path:
+        """Checkpoints of training runs and sweeps."""
+        return self.path / "runs"

@@ -149,6 +149,9 @@ FINDINGS = Table(
         "probability": NUMBER,
         "damaged": FLAG,
         "unfamiliar": FLAG,
+        "estimated_width_mm": NUMBER,
+        "estimated_low_mm": NUMBER,
+        "estimated_high_mm": NUMBER,
     },
 )
 PROMOTIONS = Table("promotions", "corrected", ("kind",), {"kind": TEXT, "model": TEXT})

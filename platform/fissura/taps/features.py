@@ -17,18 +17,23 @@ class TapSettings:
     """Stored with every tap and every model. Lengths are in samples."""
 
     rate_hz: int = 24_000  # The bands that tell crack widths apart reach 11 kHz.
-    lead: int = 96
+    lead: int = 320  # Enough that a frame's taper does not hide the strike.
     window: int = 2432
     pre_emphasis: float = 0.97
     frame: int = 512
     hop: int = 128
     mels: int = 40
-    coefficients: int = 32
-    floor: float = 1e-4
+    floor: float = 0.3  # Added before the log, so that a recorder's own hiss does not count.
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.coefficients, (self.window - self.frame) // self.hop + 1
+        """Coefficients by frames. None is dropped, so the log-mel map can be had back."""
+        return self.mels, (self.window - self.frame) // self.hop + 1
+
+    @property
+    def cut(self) -> tuple[int, int, int]:
+        """What fixes the stored window. The other settings can be changed afterwards."""
+        return self.rate_hz, self.lead, self.window
 
 
 def cut_window(
@@ -46,7 +51,9 @@ def cut_window(
     return window, peak
 
 
-def mfcc(windows: NDArray[np.int16], settings: TapSettings) -> NDArray[np.float32]:
+def mfcc(
+    windows: NDArray[np.int16] | NDArray[np.float32], settings: TapSettings
+) -> NDArray[np.float32]:
     """One map of coefficients by frames for each window."""
     taper, filters, dct = _matrices(settings)
     maps = np.empty((len(windows), *settings.shape), np.float32)
@@ -68,6 +75,6 @@ def _matrices(settings: TapSettings) -> list[NDArray[np.float32]]:
     edges_hz = 700 * (10 ** (np.linspace(0, top_mel, settings.mels + 2) / 2595) - 1)
     bins_hz = np.fft.rfftfreq(settings.frame, 1 / settings.rate_hz)
     filters = [np.interp(bins_hz, edges_hz[i : i + 3], [0, 1, 0]) for i in range(settings.mels)]
-    dct = scipy.fft.dct(np.eye(settings.mels), norm="ortho")[:, : settings.coefficients]
+    dct = scipy.fft.dct(np.eye(settings.mels), norm="ortho")
     taper = np.hamming(settings.frame + 1)[:-1]
     return [np.ascontiguousarray(m, np.float32) for m in (taper, np.transpose(filters), dct)]

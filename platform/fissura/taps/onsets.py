@@ -1,5 +1,6 @@
 """Where the hammer strikes in a recording."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,8 @@ _STEP_S = 0.002
 _BAND_HZ = (500, 5000)  # Above wind and traffic; below most of any hiss.
 _APART_STEPS = 50
 _RISE_DB = 17
+_RISE_IN_HISS_DB = 4  # White noise alone rose 3.2 dB in ten minutes.
+_HISS_SPREAD_DB = 2  # From the tenth percentile of the level to its median. Traffic has 2.8.
 # A peak is a bounce, or handling noise, when one this much louder is this near.
 _MASKS = ((150, 4), (1000, 20))
 
@@ -18,17 +21,17 @@ def find_onsets(samples: NDArray[np.float32], rate_hz: int) -> list[int]:
     """The sample at which each tap begins."""
     step = round(rate_hz * _STEP_S)
     level_db = _level_db(samples, step, rate_hz)
+    if drowned := _peaks_in_hiss(level_db):
+        # The hiss hides where a tap starts, but it is loudest soon after that.
+        return [max(peak - 1, 0) * step for peak in _unmasked(level_db, drowned)]
     strikes = {peak: _strike(level_db, peak) for peak in _peaks(level_db)}
     # A clip of a few hundredths of a second ends before its tap has died away.
     rise_db = _RISE_DB * min(len(level_db) / _APART_STEPS, 1)
     peaks = [p for p, s in strikes.items() if level_db[p] - _background_db(level_db, s) >= rise_db]
-    places = np.array(peaks, dtype=int)
     onsets: list[int] = []
-    for peak in peaks:
-        louder_db, distance = level_db[places] - level_db[peak], np.abs(places - peak)
-        masked = any(((distance <= steps) & (louder_db > db)).any() for steps, db in _MASKS)
+    for peak in _unmasked(level_db, peaks):
         start = max(strikes[peak] - 2, 0) * step
-        if masked or (onsets and start - onsets[-1] < _APART_STEPS * step):
+        if onsets and start - onsets[-1] < _APART_STEPS * step:
             continue
         edge = np.abs(samples[start : start + 5 * step])
         onsets.append(start + int((edge >= 0.3 * edge.max()).argmax()))
@@ -66,6 +69,25 @@ def _peaks(level_db: NDArray[np.float32]) -> list[int]:
         if (start := max(peak - _APART_STEPS, 0)) + level_db[start : peak + _APART_STEPS].argmax()
         == peak
     ]
+
+
+def _peaks_in_hiss(level_db: NDArray[np.float32]) -> list[int]:
+    """The taps of a recording whose steady hiss nearly drowns even the loudest. Else none."""
+    if len(level_db) < _APART_STEPS:
+        return []
+    low, usual, top = np.sort(level_db)[[len(level_db) // 10, len(level_db) // 2, -1]]
+    if usual - low > _HISS_SPREAD_DB or top - usual > _RISE_DB + 3:
+        return []
+    least_db = max(usual + _RISE_IN_HISS_DB, usual + 3 * (usual - low), top - 8)
+    return [peak for peak in _peaks(level_db) if level_db[peak] >= least_db]
+
+
+def _unmasked(level_db: NDArray[np.float32], peaks: list[int]) -> Iterator[int]:
+    places = np.array(peaks, dtype=int)
+    for peak in peaks:
+        louder_db, distance = level_db[places] - level_db[peak], np.abs(places - peak)
+        if not any(((distance <= steps) & (louder_db > db)).any() for steps, db in _MASKS):
+            yield peak
 
 
 def _strike(level_db: NDArray[np.float32], peak: int) -> int:

@@ -1,0 +1,70 @@
+"""From a labelled dataset and a sweep to the best trial's published model."""
+
+import os
+from typing import TYPE_CHECKING, Any, TypedDict
+
+import msgspec
+
+from fissura.errors import FissuraError
+from fissura.store.home import Home, HomeLike
+from fissura_jobs import cluster
+from fissura_jobs.training.finishing import Trained, publish
+from fissura_jobs.training.plan import Data, Plan, run_folder
+from fissura_jobs.tuning import sweeps
+
+if TYPE_CHECKING:
+    from fissura_jobs.tuning.trials import Trial
+
+
+class Best(Trained):
+    options: dict[str, Any]
+
+
+class Tuned(TypedDict):
+    best: Best
+    trials: "list[Trial]"
+
+
+def tune(
+    kind: str,
+    *,
+    dataset: str,
+    sweep: str | os.PathLike[str] | None = None,
+    trials: int | None = None,
+    seed: int = 0,
+    workers: int = 1,
+    gpu: bool = False,
+    noise: str | os.PathLike[str] | None = None,
+    ray_address: str | None = None,
+    home: HomeLike = None,
+) -> Tuned:
+    """Search a TOML `sweep`, or the default one, and publish the trial that validates best.
+
+    Only that one is scored on the test groups. `workers` and `gpu` are each trial's.
+    """
+    searched = sweeps.read(kind, sweep)
+    if seed < 0 or workers < 1 or (trials is not None and trials < 1):
+        raise FissuraError("Give a seed of 0 or more, and at least one worker and one trial.")
+    searched.trials = trials or searched.trials
+    cluster.require_extra()
+    data = Data.read(Home.at(home), kind, dataset, noise)
+    Plan.make(data, searched.options(kind, searched.first_point(kind)), seed)  # Is there enough?
+    cluster.start(ray_address)
+    from fissura_jobs.tuning.trials import run  # Ray reads its settings on import.
+
+    identity = (data.fingerprint, searched, seed, workers, gpu)
+    with run_folder(data.home, f"tune-{kind}", identity) as folder:
+        tried = run(data, searched, seed, folder, workers, gpu)
+        finished = [trial for trial in tried if trial["state"] == "finished"]
+        if finished:
+            best = min(finished, key=lambda trial: trial["brier"] or 0)
+            plan = Plan.make(data, searched.options(kind, best["options"]), seed)
+            trained = publish(plan, folder / best["id"])
+    if not finished:  # Outside the run, so that the next attempt starts afresh.
+        reason = next(filter(None, (trial["error"] for trial in tried)), "all were stopped")
+        raise FissuraError(f"No trial finished: {reason}")
+    result: Tuned = {"best": {**trained, "options": plan.recipe.options}, "trials": tried}
+    data.home.reports.mkdir(exist_ok=True)
+    record = data.home.reports / f"{trained['model'].replace('/', '-')}-sweep.json"
+    record.write_bytes(msgspec.json.format(msgspec.json.encode(result)))
+    return result
