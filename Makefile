@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test bench kafka lock
+.PHONY: install demo test bench shipped-model kafka lock
 
 install: .venv/installed
 
@@ -21,8 +21,13 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/python -m pytest
 
+# ONLY=speed, taps, photos or papers runs one part. All but the first need the public data.
 bench: install
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# Trains the photo model that ships, from the public data.
+shipped-model: install
+	$(BIN)/python -m benchmarks shipping
 
 # The broker for the tests. Needs Java 17 and Maven.
 kafka: .kafka/resolved

@@ -1,1 +1,1 @@
-"""Fissura against what a user would write instead. Run with `make bench`."""
+"""The measured figures of docs/figures.md. Run with `make bench`."""

@@ -6,7 +6,7 @@ These neither hash files nor keep originals, so they do a little less than Fissu
 import io
 import sys
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,13 +28,13 @@ def ingest_taps(source: str, target: str) -> None:
             signal = torch.tensor(amplitude, dtype=torch.float32).mean(0)
             signal = torchaudio.functional.resample(signal, int(rate), 24_000)
             onset = int((signal.abs() >= 0.3 * signal.abs().max()).int().argmax())
-            window = signal[onset - 96 : onset - 96 + 2432]
+            window = signal[onset - 320 : onset - 320 + 2432]
             windows.append(window / window.abs().max())
         stacked = torch.stack(windows)
         mel = torchaudio.transforms.MelSpectrogram(
             24_000, 512, hop_length=128, n_mels=40, window_fn=torch.hamming_window, center=False
         )(torchaudio.functional.preemphasis(stacked, 0.97))
-        mfcc = torchaudio.functional.create_dct(32, 40, "ortho").T @ torch.log(mel + 1e-4)
+        mfcc = torchaudio.functional.create_dct(40, 40, "ortho").T @ torch.log(mel + 0.3)
         return {"path": batch["path"], "window": stacked.numpy(), "values": mfcc.flatten(1).numpy()}
 
     recordings = ray.data.read_audio(source, include_paths=True)
@@ -57,23 +57,13 @@ def ingest_tiles(source: str, target: str) -> None:
 
 
 def score_taps(table: str, dataset: str, home: str, target: str) -> None:
-    def network() -> Any:
-        from fissura_jobs.networks.tscnn import TSCNN
-
-        return TSCNN(6, (32, 16))
-
     def arrays(batch: Batch) -> list[Any]:
-        return [np.stack(batch["mfcc"]).reshape(-1, 32, 16)]
+        return [np.stack(batch["mfcc"]).reshape(-1, 40, 16)]
 
-    _score(table, dataset, Path(home, "models/tap/1"), target, network, arrays, 256)
+    _score(table, dataset, home, "tap", target, arrays, 256)
 
 
 def score_tiles(table: str, dataset: str, home: str, target: str) -> None:
-    def network() -> Any:
-        from fissura_jobs.networks.dual_input import DualInput
-
-        return DualInput(2)
-
     def arrays(batch: Batch) -> list[Any]:
         from PIL import Image
 
@@ -81,35 +71,45 @@ def score_tiles(table: str, dataset: str, home: str, target: str) -> None:
         spectra = [np.frombuffer(data, np.uint8).reshape(35, 35) for data in batch["spectra"]]
         return [np.stack(images), np.stack(spectra)]
 
-    _score(table, dataset, Path(home, "models/photo/1"), target, network, arrays, 16)
+    _score(table, dataset, home, "photo", target, arrays, 16)
 
 
 def _score(
     table: str,
     dataset: str,
-    bundle: Path,
+    home: str,
+    kind: str,
     target: str,
-    network: Callable[[], Any],
     arrays: Callable[[Batch], list[Any]],
     batch_size: int,
 ) -> None:
     import ray.data
     from ray.data.expressions import col
 
+    from fissura.models import registry
+    from fissura.store.home import Home
+    from fissura_jobs.training.recipes import named
+
+    bundle = registry.load(Home.at(home), registry.serving(Home.at(home))[kind])
+    recipe, classes = replace(named(kind), transfer=False), len(bundle.card.classes)
+    weights, calibration = bundle.folder / "weights.safetensors", bundle.card.calibration
+
     class Predictor:
         def __init__(self) -> None:
             import safetensors.torch
 
-            self.network = network().eval()
-            self.network.load_state_dict(
-                safetensors.torch.load_file(bundle / "weights.safetensors")
-            )
+            from fissura_jobs.networks.building import build
+
+            self.network = build(recipe, classes).eval()
+            self.network.load_state_dict(safetensors.torch.load_file(weights))
 
         def __call__(self, batch: Batch) -> Batch:
             import torch
 
             with torch.inference_mode():
-                logits = self.network(*map(torch.tensor, arrays(batch)))
+                logits = self.network(*map(torch.tensor, arrays(batch)))[0].mean(1)
+                logits /= calibration.temperature
+                logits[:, -1] += calibration.offset
             return {"path": batch["path"], "class": logits.argmax(1).numpy()}
 
     rows = ray.data.read_parquet(table).filter(expr=col("dataset") == dataset)
