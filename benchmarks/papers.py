@@ -135,6 +135,6 @@ def of_photos(data: Data) -> None:
 def main(scratch: Path) -> None:
     home = Home.at(scratch / "home")
     public.ingest(home, PILLARS, "pillars")
-    of_taps(Data.read(home, "tap", "pillars", None))
+    of_taps(Data.read(home, "tap", "pillars"))
     public.ingest(home, "photos/ozgenel", "ozgenel", slice(None, None, 3))
-    of_photos(Data.read(home, "photo", "ozgenel", None))
+    of_photos(Data.read(home, "photo", "ozgenel"))

@@ -88,7 +88,7 @@ def simulated_widths(home: Home, scratch: Path) -> None:
         for specimen in range(15):
             (folder / f"{specimen}.wav").write_bytes(media.recording(width_mm, 10, rng))
     fissura_jobs.ingest(scratch / "widths", home=home)
-    plan = Plan.make(Data.read(home, "tap", "widths", None), {}, 0)
+    plan = Plan.make(Data.read(home, "tap", "widths"), {}, 0)
     bundle = public.trained(plan, scratch)
     for name, widths_mm in {
         "the six that it learnt": np.repeat(media.WIDTHS_MM, 20),
@@ -110,7 +110,7 @@ def simulated_widths(home: Home, scratch: Path) -> None:
 def main(scratch: Path) -> None:
     home = Home.at(scratch / "home")
     public.ingest(home, PILLARS, "pillars")
-    data = Data.read(home, "tap", "pillars", None)
+    data = Data.read(home, "tap", "pillars")
     unseen_pillars(data, scratch)
     random_split(data, scratch)
     simulated_widths(home, scratch)

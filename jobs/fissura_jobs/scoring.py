@@ -9,14 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.cracks.refreshing import refresh
+from fissura.errors import FissuraError
 from fissura.media.datasets import dataset_files
 from fissura.models import registry, scoring
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import TAPS
+from fissura.store.tables import FEATURES
 from fissura_jobs.tasks import run_tasks
 
 log = logging.getLogger(__name__)
+
+_NO_TAP_MODEL = "There is no model yet for the taps. `fissura train tap` makes one."
 
 
 class Scored(TypedDict):
@@ -30,8 +33,13 @@ def score(
     home = Home.at(home)
     if dataset is not None:
         dataset_files(home, dataset)
-    if "tap" not in registry.serving(home) and Snapshot(home, TAPS).count():
-        log.info("The taps wait for a tap model. `fissura train tap` makes one.")
+    stored = {kind for kind, table in FEATURES.items() if Snapshot(home, table).count()}
+    if not stored:
+        raise FissuraError("There are no taps or photos yet. Run `fissura ingest` first.")
+    if waiting := stored - registry.serving(home).keys():
+        if waiting == stored:
+            raise FissuraError(_NO_TAP_MODEL)
+        log.info(_NO_TAP_MODEL)
 
     def execute(home: Home, tasks: list[scoring.Task]) -> Iterable[pa.Table]:
         return run_tasks(partial(scoring.run, home, threads=1), tasks, ray_address)

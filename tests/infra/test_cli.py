@@ -18,7 +18,7 @@ from support.commands import FISSURA, fissura
         ("ingest . --layout {colour}", "must use some of"),
         ("train tap --dataset x", "no dataset 'x'"),
         ("evaluate tap/1 --dataset x", "no model 'tap/1'"),
-        ("score", "no model yet"),
+        ("score", "no taps or photos yet"),
         ("export nothing x.csv", "no table"),
         ("export taps x.doc", "must end in"),
         ("set crack B c --limit-mm nan", "more than 0 mm"),

@@ -13,20 +13,21 @@ import torch
 import fissura
 from fissura.models import inputs, registry
 from fissura.models.network import Outputs
-from fissura_jobs import train
+from fissura_jobs import ingest, score, train
 from fissura_jobs.networks.building import build
 from fissura_jobs.training import loop
 from fissura_jobs.training.calibrating import calibrate
 from fissura_jobs.training.learning import make_lesson
 from fissura_jobs.training.plan import Data, Plan, run_folder
 from fissura_jobs.training.recipes import choose
+from support import samples
 
 CPU = torch.device("cpu")
 
 
 @pytest.fixture
 def plan(demo_home):
-    return Plan.make(Data.read(demo_home, "tap", "simulated", None), {"epochs": 3, "members": 2}, 0)
+    return Plan.make(Data.read(demo_home, "tap", "simulated"), {"epochs": 3, "members": 2}, 0)
 
 
 def fitted(plan, rows=None, stop_after=None, device=CPU, **options):
@@ -99,7 +100,7 @@ def test_a_bundle_s_graph_gives_what_its_weights_give(demo_home, kind, options):
     assert bundle.card.recipe.items() >= options.items()
     network = build(choose(kind, options), len(bundle.card.classes)).eval()
     network.load_state_dict(safetensors.torch.load_file(bundle.folder / "weights.safetensors"))
-    row = inputs.read_rows(demo_home, kind, Data.read(demo_home, kind, "simulated", None).files)[:1]
+    row = inputs.read_rows(demo_home, kind, Data.read(demo_home, kind, "simulated").files)[:1]
     settings = bundle.settings
     items = (
         inputs.tap_inputs(row, settings) if kind == "tap" else inputs.photo_inputs(row, 0, settings)
@@ -110,9 +111,7 @@ def test_a_bundle_s_graph_gives_what_its_weights_give(demo_home, kind, options):
 
 
 def test_tscnn_starts_from_imagenet_and_keeps_its_first_layer(demo_home):
-    plan = Plan.make(
-        Data.read(demo_home, "tap", "simulated", None), {"network": "tscnn", "epochs": 1}, 0
-    )
+    plan = Plan.make(Data.read(demo_home, "tap", "simulated"), {"network": "tscnn", "epochs": 1}, 0)
     resnet = timm.create_model("resnet18.a1_in1k", pretrained=True)
     (before,), (after,) = build(plan.recipe, 6).bodies, fitted(plan)[0].bodies
     assert torch.equal(before.backbone[4].weight, resnet.layer1[0].conv1.weight)
@@ -131,6 +130,22 @@ def test_the_dual_input_network_heeds_the_branches_that_are_named(branches):
     )
     heeded = [not torch.equal(same, other) for other in (other_image, other_spectrum)]
     assert heeded == [branches != "spectrum", branches != "image"]
+
+
+def test_the_card_names_the_class_that_the_user_says_means_sound(home, tmp_path):
+    files = {f"{n}.wav": samples.recording(n, 4, n % 2 * 6.47) for n in range(12)}
+    lines = [f"{n}.wav,{('ok', 'bad')[n % 2]}" for n in range(12)]
+    ingest(
+        samples.write(tmp_path / "in", files | {"manifest.csv": "\n".join(["path,label", *lines])}),
+        home=home,
+    )
+    with pytest.raises(fissura.FissuraError, match="classes are: bad, ok"):
+        train("tap", dataset="in", sound="fine", home=home)
+    name = train("tap", dataset="in", sound="OK", epochs=20, ray=False, home=home)["model"]
+    assert registry.load(home, name).card.sound_class == "ok"
+    score(home=home)
+    found = {(row["label"], row["damaged"]) for row in samples.rows(home, "findings")}
+    assert found == {("ok", False), ("bad", True)}
 
 
 def test_calibration_undoes_overconfidence_and_a_training_set_full_of_cracks():

@@ -16,6 +16,7 @@ _run = options(
     click.option("--workers", type=click.IntRange(1), default=1, help="Data-parallel processes."),
     click.option("--gpu", is_flag=True, help="Use one GPU a worker, with mixed precision."),
     click.option("--noise", metavar="PATH", help="Recordings of site noise to mix into taps."),
+    click.option("--sound", metavar="CLASS", help="The class that means no damage, such as ok."),
     shared_options.ray_address,
 )
 _recipe = options(

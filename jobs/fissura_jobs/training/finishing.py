@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fissura.media import labels
 from fissura.models import inputs, registry
 from fissura.models.bundle import CARD, GRAPH, SEEN, WEIGHTS, Bundle
 from fissura.models.calibration import Calibration
@@ -73,7 +72,7 @@ def finish(plan: Plan, run: Path, folder: Path) -> Bundle:
         kind=data.kind,
         network=plan.recipe.network,
         classes=data.classes,
-        sound_class=data.classes[0] if labels.is_damaged(data.classes[0]) is False else None,
+        sound_class=data.sound_class,
         settings=asdict(settings),
         recipe=plan.recipe.options | {"recorded_noise": data.noise is not None},
         calibration=_calibration(plan, Network(folder / GRAPH, settings)),

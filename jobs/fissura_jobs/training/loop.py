@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from fissura.models import inputs
 from fissura.models.card import Epoch
-from fissura_jobs.training.examples import Examples, Numbers
+from fissura_jobs.training.examples import Examples, Judge, Numbers
 from fissura_jobs.training.recipes import Recipe
 
 _WARM_UP = 0.15
@@ -50,7 +50,7 @@ def fit(
     In a process group, every process draws the same batches and learns from its share of each.
     A run that goes on from a `checkpoint` ends with the weights of one that was never stopped.
     """
-    rank, workers = 0, 1
+    rank, workers = _place()
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     # Older GPUs have only float16, whose small gradients must be scaled up.
@@ -59,10 +59,7 @@ def fit(
     scaler = torch.amp.GradScaler(device.type, enabled=mixed_precision and is_old)
     stateful: dict[str, Any] = {"network": network, "optimiser": optimiser, "scaler": scaler}
     epochs = _load(checkpoint, stateful, device) if checkpoint and checkpoint.exists() else []
-    learner = network
-    if distributed.is_initialized():
-        rank, workers = distributed.get_rank(), distributed.get_world_size()
-        learner = nn.parallel.DistributedDataParallel(network)
+    learner = nn.parallel.DistributedDataParallel(network) if workers > 1 else network
 
     def judge(items: inputs.Inputs) -> NDArray[np.float32]:
         return np.asarray(_logits(network, items, device).mean(1))
@@ -87,9 +84,8 @@ def fit(
             total += loss.item()
             if recipe.maps_cracks and cells is not None:
                 loss = loss + _cell_loss(maps[:, :, 0].float(), cells)
-            optimiser.param_groups[0]["lr"] = recipe.learning_rate * _pace(
-                step, steps * recipe.epochs
-            )
+            pace = _pace(step, steps * recipe.epochs)
+            optimiser.param_groups[0]["lr"] = recipe.learning_rate * pace
             optimiser.zero_grad()
             scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
             scaler.step(optimiser)
@@ -97,19 +93,8 @@ def fit(
         if epoch + 1 == recipe.epochs:
             last = [lesson.examples.batch(r, judge, rng)[0] for r in batches[:_SETTLING_BATCHES]]
             _settle_batch_norm(network, [as_tensors(items, device) for items in last])
-
-        held_out = np.flatnonzero(lesson.folds >= 0)
-        sums = torch.zeros(2, device=device)
-        for start in range(rank * recipe.batch, len(held_out), workers * recipe.batch):
-            rows = held_out[start : start + recipe.batch]
-            items, classes, _ = lesson.examples.batch(rows, judge, None)
-            blind = _logits(network, items, device)[np.arange(len(rows)), lesson.folds[rows]]
-            sums += _brier_and_right(blind, classes).to(device)
-        if workers > 1:
-            distributed.all_reduce(sums)
-        epochs.append(
-            Epoch(*(round(x, 4) for x in (total / steps, *(sums / len(held_out)).tolist())))
-        )
+        validation = _validate(network, lesson, judge, recipe.batch, device)
+        epochs.append(Epoch(*(round(figure, 4) for figure in (total / steps, *validation))))
         is_due = time.monotonic() - saved_at > _SAVE_EVERY_S and len(epochs) < recipe.epochs
         if checkpoint and rank == 0 and is_due:
             _save(checkpoint, stateful, epochs)
@@ -119,6 +104,13 @@ def fit(
 
 def as_tensors(items: inputs.Inputs, device: torch.device) -> tuple[Tensor, ...]:
     return tuple(torch.tensor(array, device=device) for array in items.values())
+
+
+def _place() -> tuple[int, int]:
+    """This process's rank, and the number of processes."""
+    if not distributed.is_initialized():
+        return 0, 1
+    return distributed.get_rank(), distributed.get_world_size()
 
 
 def _pace(step: int, steps: int) -> float:
@@ -161,10 +153,23 @@ def _logits(network: nn.Module, items: inputs.Inputs, device: torch.device) -> T
     return torch.cat(logits).cpu()
 
 
-def _brier_and_right(logits: Tensor, classes: Numbers) -> Tensor:
-    errors = logits.softmax(1) - torch.eye(logits.shape[1])[classes]
-    right = logits.argmax(1) == torch.from_numpy(classes)
-    return torch.stack([errors.square().sum(), right.sum()])
+def _validate(
+    network: nn.Module, lesson: Lesson, judge: Judge, batch: int, device: torch.device
+) -> list[float]:
+    """The Brier score and the accuracy, with each example judged by the member it was kept from."""
+    rank, workers = _place()
+    held_out = np.flatnonzero(lesson.folds >= 0)
+    sums = torch.zeros(2, device=device)
+    for start in range(rank * batch, len(held_out), workers * batch):
+        rows = held_out[start : start + batch]
+        items, classes, _ = lesson.examples.batch(rows, judge, None)
+        logits = _logits(network, items, device)[np.arange(len(rows)), lesson.folds[rows]]
+        errors = logits.softmax(1) - torch.eye(logits.shape[1])[classes]
+        right = logits.argmax(1) == torch.from_numpy(classes)
+        sums += torch.stack([errors.square().sum(), right.sum()]).to(device)
+    if workers > 1:
+        distributed.all_reduce(sums)
+    return (sums / len(held_out)).tolist()
 
 
 def _settle_batch_norm(network: nn.Module, batches: list[tuple[Tensor, ...]]) -> None:

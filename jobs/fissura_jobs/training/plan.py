@@ -1,6 +1,7 @@
 """What is to be trained, and the folder in which the run keeps its state."""
 
 import hashlib
+import logging
 import os
 import shutil
 from collections.abc import Iterator
@@ -29,6 +30,8 @@ from fissura_jobs.training import recipes
 from fissura_jobs.training.recipes import Recipe
 from fissura_jobs.training.splits import Split, split
 
+log = logging.getLogger(__name__)
+
 _LEAST_EXAMPLES = 10
 
 
@@ -42,14 +45,24 @@ class Data:
     version: dict[str, int]
     files: pa.Table
     classes: list[str]
+    sound_class: str | None
     examples: int
     noise: Windows | None
 
     @classmethod
-    def read(cls, home: Home, kind: str, name: str, noise: str | os.PathLike[str] | None) -> "Data":
+    def read(
+        cls,
+        home: Home,
+        kind: str,
+        name: str,
+        noise: str | os.PathLike[str] | None = None,
+        sound: str | None = None,
+    ) -> "Data":
         version = {table.name: Snapshot(home, table).version for table in (FILES, FEATURES[kind])}
         files = labelled_files(home, name, kind)
         classes = labels.ordered(set(files["label"].to_pylist()))
+        sound = _sound_class(classes, sound)
+        classes.sort(key=lambda label: label != sound)
         rows = views.read_described(home, FEATURES[kind], files, FILE_KEY)
         counts = {label: rows["label"].to_pylist().count(label) for label in classes}
         rarest = min(counts, key=lambda label: counts[label])
@@ -61,12 +74,17 @@ class Data:
         if noise and kind != "tap":
             raise FissuraError("Recorded noise is for tap models.")
         recorded = read_noise(noise, TapSettings()) if noise else None
-        return cls(home, kind, name, version, files, classes, len(rows), recorded)
+        return cls(home, kind, name, version, files, classes, sound, len(rows), recorded)
 
     @property
     def fingerprint(self) -> object:
         noise = None if self.noise is None else self.noise.tobytes()
-        return self.name, self.files.select(["sha256", "label", "group"]).to_pydict(), noise
+        return (
+            self.name,
+            self.files.select(["sha256", "label", "group"]).to_pydict(),
+            self.classes,
+            noise,
+        )
 
 
 @dataclass(frozen=True)
@@ -93,6 +111,19 @@ class Plan:
         """The fold of each of these taps or photos of seen files."""
         seen = self.split.seen
         return np.asarray(seen["fold"].take(keys.positions(rows, seen, FILE_KEY)))
+
+
+def _sound_class(classes: list[str], stated: str | None) -> str | None:
+    if stated is None:
+        if labels.is_damaged(classes[0]) is False:
+            return classes[0]
+        if labels.is_damaged(classes[0]) is None:
+            log.info("No class is known to mean sound. Name it with --sound, or none means damage.")
+        return None
+    stated = labels.normalise(stated)
+    if stated not in classes or labels.is_damaged(stated):
+        raise FissuraError(f"{stated!r} cannot mean sound. The classes are: {', '.join(classes)}.")
+    return stated
 
 
 @contextmanager
