@@ -23,15 +23,15 @@ def augment(
 
     So a window is left as it is, or gets one of them. `noise` is then added to most.
     """
-    copies = [[], *([name for name in chain.split("+") if name != "noise"] for chain in chains)]
-    copies = [copy for number, copy in enumerate(copies) if copy or not number]
+    named = [chain.split("+") for chain in chains]
+    copies = [[], *filter(None, ([name for name in names if name != "noise"] for names in named))]
     pieces = []
     for piece in torch.split(torch.from_numpy(windows), _AT_ONCE):
         for name in copies[rng.integers(len(copies))]:
             piece = _CHANGES[name](piece, rng)
         pieces.append(torch.nn.functional.pad(piece, (0, windows.shape[1] - piece.shape[1])))
     changed: Windows = torch.cat(pieces).numpy()
-    if any("noise" in chain.split("+") for chain in chains):
+    if any("noise" in names for names in named):
         noisy = rng.random(len(changed)) < _NOISY_SHARE
         snr_db = rng.uniform(*_SNR_DB, noisy.sum())
         changed[noisy] = with_noise(changed[noisy], snr_db, rng, recorded)

@@ -5,7 +5,6 @@ import os
 import re
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +17,7 @@ from fissura.models.promotion import Compared, compare
 from fissura.models.scores import Scores, scores, scores_of, truth, unseen
 from fissura.store.home import Home, HomeLike
 from fissura_jobs import cluster
+from fissura_jobs.documents import write_json
 from fissura_jobs.evaluation import measures
 
 
@@ -91,9 +91,8 @@ def evaluate(
     if path:
         from fissura_jobs.evaluation.report import render  # Its libraries are slow to load.
 
-        path.parent.mkdir(parents=True, exist_ok=True)
+        write_json(path.with_suffix(".json"), result)
         path.write_text(render(result, bundle, rows, outputs), "utf-8")
-        path.with_suffix(".json").write_bytes(msgspec.json.format(msgspec.json.encode(result)))
     return result
 
 

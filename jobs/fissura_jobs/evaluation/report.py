@@ -34,8 +34,7 @@ def render(result: Mapping[str, Any], bundle: Bundle, rows: pa.Table, outputs: O
     probabilities, classes = card.calibration.wholes(outputs), truth(card.classes, rows)
     # A photo is shown by its most cracked tile.
     tiles = [int(grid.argmax()) for grid in outputs.by_row(card.calibration.parts(outputs)[:, 1])]
-    sizes = np.prod(outputs.grids, axis=1)
-    features = outputs.features[sizes.cumsum() - sizes + tiles]
+    features = outputs.features[outputs.starts + tiles]
     charts = {
         "Confusion": plots.confusion(card.classes, result["confusion"]),
         "Calibration": plots.calibration(result["calibration"]),

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypedDict
 
-import msgspec
 import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -21,6 +20,7 @@ from fissura.models.network import Network
 from fissura.models.scores import Scores, scores_of, truth
 from fissura.taps.features import TapSettings, mfcc
 from fissura_jobs.augmentation.noise import with_noise
+from fissura_jobs.documents import write_json
 from fissura_jobs.training import progress
 from fissura_jobs.training.calibrating import calibrate
 from fissura_jobs.training.plan import Plan
@@ -50,7 +50,7 @@ def publish(plan: Plan, run: Path) -> Trained:
         tested, aside = (scores_of(home, bundle, f) for f in (plan.split.test, plan.split.aside))
         assert tested
         metrics = Metrics(**tested, split=plan.recipe.split, random_split=aside)
-        write_card(folder, replace(bundle.card, metrics=dict(metrics)))
+        write_json(folder / CARD, replace(bundle.card, metrics=dict(metrics)))
         name = registry.publish(home, kind, folder)
     serving = registry.serving(home)[kind] == name
     return {
@@ -85,19 +85,15 @@ def finish(plan: Plan, run: Path, folder: Path) -> Bundle:
         epochs=progress.read(run),
         familiar=_familiar(plan),
     )
-    write_card(folder, card)
+    write_json(folder / CARD, card)
     return Bundle("the new model", folder)
-
-
-def write_card(folder: Path, card: Card) -> None:
-    (folder / CARD).write_bytes(msgspec.json.format(msgspec.json.encode(card)))
 
 
 def _calibration(plan: Plan, network: Network) -> Calibration:
     """Each file is judged by the member that it was kept from."""
     rows = plan.read(plan.split.seen.filter(pc.field("fold") >= 0).slice(0, _MOST_FILES))
     outputs = network.run_rows(rows)
-    members = np.repeat(plan.folds(rows), np.prod(outputs.grids, axis=1))
+    members = np.repeat(plan.folds(rows), outputs.sizes)
     blind = outputs.logits[np.arange(len(members)), members, None]
     return calibrate(replace(outputs, logits=blind), truth(plan.data.classes, rows), plan.data.kind)
 

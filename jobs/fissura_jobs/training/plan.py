@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -64,8 +65,8 @@ class Data:
         sound = _sound_class(classes, sound)
         classes.sort(key=lambda label: label != sound)
         rows = views.read_described(home, FEATURES[kind], files, FILE_KEY)
-        counts = {label: rows["label"].to_pylist().count(label) for label in classes}
-        rarest = min(counts, key=lambda label: counts[label])
+        counts = Counter(rows["label"].to_pylist())
+        rarest = min(classes, key=lambda label: counts[label])
         if len(classes) > 1 and counts[rarest] < _LEAST_EXAMPLES:
             raise FissuraError(
                 f"{rarest!r} has only {counts[rarest]} {kind}(s). Each class needs at least "

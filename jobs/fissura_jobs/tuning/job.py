@@ -3,11 +3,10 @@
 import os
 from typing import TYPE_CHECKING, Any, TypedDict
 
-import msgspec
-
 from fissura.errors import FissuraError
 from fissura.store.home import Home, HomeLike
 from fissura_jobs import cluster
+from fissura_jobs.documents import write_json
 from fissura_jobs.training.finishing import Trained, publish
 from fissura_jobs.training.plan import Data, Plan, run_folder
 from fissura_jobs.tuning import sweeps
@@ -65,7 +64,6 @@ def tune(
         reason = next(filter(None, (trial["error"] for trial in tried)), "all were stopped")
         raise FissuraError(f"No trial finished: {reason}")
     result: Tuned = {"best": {**trained, "options": plan.recipe.options}, "trials": tried}
-    data.home.reports.mkdir(exist_ok=True)
     record = data.home.reports / f"{trained['model'].replace('/', '-')}-sweep.json"
-    record.write_bytes(msgspec.json.format(msgspec.json.encode(result)))
+    write_json(record, result)
     return result

@@ -53,9 +53,8 @@ class Bundle:
 
     def unfamiliar(self, outputs: Outputs) -> NDArray[np.bool_]:
         """For each tap or photo, whether half or more of it is unlike the training data."""
-        sizes = np.prod(outputs.grids, axis=1)
         strange = self.card.familiar.excludes(outputs.signatures).astype(int)
-        return np.asarray(2 * np.add.reduceat(strange, sizes.cumsum() - sizes) >= sizes)
+        return np.asarray(2 * np.add.reduceat(strange, outputs.starts) >= outputs.sizes)
 
     def findings(self, rows: pa.Table, outputs: Outputs | None = None) -> pa.Table:
         """`probability` is that of a crack for a photo, and that of the label for a tap."""

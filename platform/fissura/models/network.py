@@ -28,9 +28,20 @@ class Outputs:
     signatures: NDArray[np.float64]
     grids: list[tuple[int, int]]
 
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """How many items each tap or photo has."""
+        return np.asarray(np.prod(self.grids, axis=1))
+
+    @property
+    def starts(self) -> NDArray[np.int64]:
+        """The first item of each."""
+        sizes = self.sizes
+        return np.asarray(sizes.cumsum() - sizes)
+
     def by_row(self, values: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         """One value a tile, as one grid a photo."""
-        pieces = np.split(values, np.cumsum([rows * columns for rows, columns in self.grids])[:-1])
+        pieces = np.split(values, self.starts[1:])
         return [piece.reshape(shape) for piece, shape in zip(pieces, self.grids, strict=True)]
 
 
