@@ -8,7 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from fissura_jobs.augmentation.drawing import Plane, Tile, draw_crack, draw_mark
+from fissura_jobs.augmentation.brushes import Plane, Tile
+from fissura_jobs.augmentation.drawing import draw_crack, draw_mark
 
 # Close-ups must be cracked about as often as other tiles, or blur would come to mean "sound".
 _ZOOMED_SOUND, _ZOOMED_CRACKED = 0.24, 0.45

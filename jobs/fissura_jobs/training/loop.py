@@ -16,9 +16,9 @@ from torch import Tensor, nn
 from fissura.models import inputs
 from fissura.models.card import Epoch
 from fissura_jobs.training.examples import Examples, Judge, Numbers
+from fissura_jobs.training.pacing import pace
 from fissura_jobs.training.recipes import Recipe
 
-_WARM_UP = 0.15
 _CELL_WEIGHT = 5
 _SETTLING_BATCHES = 30
 _SAVE_EVERY_S = 1
@@ -84,8 +84,8 @@ def fit(
             total += loss.item()
             if recipe.maps_cracks and cells is not None:
                 loss = loss + _cell_loss(maps[:, :, 0].float(), cells)
-            pace = _pace(step, steps * recipe.epochs)
-            optimiser.param_groups[0]["lr"] = recipe.learning_rate * pace
+            share = pace(step, steps * recipe.epochs)
+            optimiser.param_groups[0]["lr"] = recipe.learning_rate * share
             optimiser.zero_grad()
             scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
             scaler.step(optimiser)
@@ -111,12 +111,6 @@ def _place() -> tuple[int, int]:
     if not distributed.is_initialized():
         return 0, 1
     return distributed.get_rank(), distributed.get_world_size()
-
-
-def _pace(step: int, steps: int) -> float:
-    """The share of the peak learning rate: a short climb, then half a cosine down."""
-    done = (step + 0.5) / steps
-    return min(done / _WARM_UP, (1 + math.cos(math.pi * (done - _WARM_UP) / (1 - _WARM_UP))) / 2)
 
 
 def _loss(logits: Tensor, classes: Numbers, folds: Numbers, widths: list[float] | None) -> Tensor:

@@ -1,0 +1,102 @@
+"""Training the outline model: on simulated cracks, then also on real ones that it has outlined."""
+
+import logging
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from fissura_jobs.augmentation.brushes import Tile
+from fissura_jobs.outlining.network import OutlineNet
+from fissura_jobs.outlining.scenes import Scenes
+from fissura_jobs.outlining.surfaces import SIDE_PX
+from fissura_jobs.training.pacing import pace
+
+log = logging.getLogger(__name__)
+
+BATCH = 48
+_LEARNING_RATE = 4e-3
+_FIRST_SHARE = 0.35
+_LEAST_SURE_PX = 150
+
+
+def train(
+    sound: Sequence[Tile], cracked: Sequence[Tile], steps: int, seed: int = 0
+) -> tuple[OutlineNet, int]:
+    """The network, and how many of the cracked tiles it learnt from. It uses a GPU if it can."""
+    torch.manual_seed(seed)
+    cv2.setNumThreads(1)  # A worker that is forked while OpenCV has threads hangs.
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    network = OutlineNet()
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    first = round(steps * _FIRST_SHARE)
+    _fit(network, Scenes(sound, [], 2 * seed), first, device)
+    outlines = ((tile, _outline(network, tile, device)) for tile in map(_fitted, cracked))
+    outlined = [(tile, outline) for tile, outline in outlines if outline.any()]
+    _fit(network, Scenes(sound, outlined, 2 * seed + 1), steps - first, device)
+    return network.cpu(), len(outlined)
+
+
+def export(network: OutlineNet, graph: Path, weights: Path) -> None:
+    tensors = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+    weights.write_bytes(safetensors.torch.save(tensors))
+    with warnings.catch_warnings(action="ignore"):  # Of the old exporter.
+        torch.onnx.export(
+            nn.Sequential(network, nn.Sigmoid()).eval(),
+            (torch.zeros((1, SIDE_PX, SIDE_PX, 3), dtype=torch.uint8),),
+            graph,
+            input_names=["image"],
+            output_names=["crack"],
+            dynamic_axes={name: {1: "height", 2: "width"} for name in ("image", "crack")},
+            dynamo=False,
+        )
+
+
+def _fit(network: OutlineNet, scenes: Scenes, steps: int, device: torch.device) -> None:
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    on_gpu = device.type == "cuda"
+    workers = (os.cpu_count() or 1) - 1
+    batches = torch.utils.data.DataLoader(scenes, BATCH, num_workers=workers, pin_memory=on_gpu)
+    network.train()
+    for step, (tiles, outlines) in zip(range(steps), batches, strict=False):
+        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
+            logits = network(tiles.to(device, non_blocking=True))
+        loss = _loss(logits.float(), outlines.to(device, non_blocking=True) / 255)
+        optimiser.param_groups[0]["lr"] = _LEARNING_RATE * pace(step, steps)
+        optimiser.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        if step % 1000 == 0:
+            log.info("Step %d of %d: loss %.3f", step, steps, loss.item())
+    network.eval()
+
+
+def _loss(logits: Tensor, wanted: Tensor) -> Tensor:
+    """Cross-entropy, and the overlap in each tile, in which a hairline counts as much as a gap."""
+    found = logits.sigmoid()
+    apart = (found - wanted).square().sum((1, 2))
+    sizes = (found.square() + wanted.square()).sum((1, 2))
+    entropy = nn.functional.binary_cross_entropy_with_logits(logits, wanted)
+    return 4 * entropy + (apart / (sizes + 200)).mean()
+
+
+def _fitted(tile: Tile) -> Tile:
+    return np.asarray(cv2.resize(tile, (SIDE_PX, SIDE_PX)), np.uint8)
+
+
+def _outline(network: OutlineNet, tile: Tile, device: torch.device) -> Tile:
+    """The tile is known to be cracked, so what is only likely counts if it joins what is sure."""
+    turned = torch.tensor(np.stack([np.rot90(tile, turn) for turn in range(4)]), device=device)
+    with torch.no_grad():
+        answers = network(turned).sigmoid().cpu().numpy()
+    likely = np.mean([np.rot90(answer, -turn) for turn, answer in enumerate(answers)], axis=0)
+    count, patches = cv2.connectedComponents((likely > 0.15).astype(np.uint8))
+    sure = np.bincount(patches[likely > 0.5], minlength=count)
+    kept = (sure > 20) & (sure.sum() >= _LEAST_SURE_PX)
+    return np.asarray(np.clip((likely - 0.15) / 0.6, 0, 1) * kept[patches] * 255, np.uint8)
