@@ -15,6 +15,7 @@ from fissura.models import registry, scoring
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import FEATURES
+from fissura_jobs.measuring import measure
 from fissura_jobs.tasks import run_tasks
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,10 @@ class Scored(TypedDict):
 def score(
     *, dataset: str | None = None, ray_address: str | None = None, home: HomeLike = None
 ) -> Scored:
-    """Give a finding to every tap and photo that has none from its serving model."""
+    """Give a finding to every tap and photo that has none from its serving model.
+
+    Photos that are not measured yet are measured too.
+    """
     home = Home.at(home)
     if dataset is not None:
         dataset_files(home, dataset)
@@ -46,5 +50,6 @@ def score(
 
     where = None if dataset is None else pc.field("dataset") == dataset
     scored = scoring.score_pending(home, where, execute)
+    measure(home, where, ray_address)
     refresh(home)
     return {"scored": scored}

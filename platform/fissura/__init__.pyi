@@ -8,3 +8,7 @@ from .models.promotion import promote as promote
 from .models.registry import list_models as list_models
 from .readings.importing import import_readings as import_readings
 from .readings.logger_files import Columns as Columns
+from .widths.printing import print_markers as print_markers
+from .widths.profiles import profile_width_px as profile_width_px
+from .widths.unplaced import place_photo as place_photo
+from .widths.unplaced import unplaced_photos as unplaced_photos

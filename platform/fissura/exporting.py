@@ -17,9 +17,10 @@ from fissura.cracks import queries
 from fissura.errors import FissuraError
 from fissura.store import views
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import ASSESSMENTS, FLAG, TABLES, TEXT, TIME
+from fissura.store.tables import ASSESSMENTS, COUNT, FLAG, TABLES, TEXT, TIME
 
 _XLSX_ROWS = 1_048_575
+_NULLABLE = {FLAG: pd.BooleanDtype(), COUNT: pd.Int64Dtype()}
 
 
 class Exported(TypedDict):
@@ -62,7 +63,7 @@ def shown(home: Home, table: str) -> Iterator[pa.Table]:
 def _parquet(pieces: Iterator[pa.Table], path: Path) -> None:
     first = next(pieces)
     # Without pandas' description of the columns, fastparquet drops the zone of times.
-    frame = first.slice(0, 0).to_pandas(types_mapper={FLAG: pd.BooleanDtype()}.get)
+    frame = first.slice(0, 0).to_pandas(types_mapper=_NULLABLE.get)
     schema = pa.Table.from_pandas(frame, first.schema, preserve_index=False).schema
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
         for piece in itertools.chain([first], pieces):

@@ -17,6 +17,7 @@ from fissura.store import keys
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import FILES
+from fissura.widths.measuring import measure_pending
 from fissura_streaming import batches
 from fissura_streaming.broker import Broker
 from fissura_streaming.messages import MEDIA_TOPICS, READINGS_TOPIC
@@ -79,8 +80,10 @@ def _derive(home: Home, score: bool) -> None:
     """Findings and assessments follow from stored facts, so they can catch up at any time."""
     if score:
         streamed = Snapshot(home, FILES).read(["sha256"], batches.STREAMED)
+        where = keys.among("sha256", streamed["sha256"])
         try:
-            score_pending(home, keys.among("sha256", streamed["sha256"]))
+            measure_pending(home, where)
+            score_pending(home, where)
         except FissuraError as error:  # A damaged model must not stop the gauges' alerts.
             log.warning("Taps and photos are stored, but not scored: %s", error)
     refresh(home)

@@ -13,6 +13,7 @@ from fissura.media import labels
 from fissura.readings import bounds
 from fissura.sheets.numbers import NO_VALUE_CODES
 from fissura.store.tables import READINGS, Row
+from fissura.widths.scales import LARGEST_MM_PER_PX
 
 READINGS_TOPIC = "fissura.readings"
 MEDIA_TOPICS = {"tap": "fissura.taps", "photo": "fissura.photos"}
@@ -45,6 +46,7 @@ class _MediaHeaders(msgspec.Struct, omit_defaults=True):
     structure: str | None = None
     crack: str | None = None
     time: _Time | None = None
+    mm_per_px: Annotated[float, msgspec.Meta(gt=0, le=LARGEST_MM_PER_PX)] | None = None
     label: str | None = None
     group: str | None = None
     simulated: bool | None = None
@@ -60,7 +62,7 @@ def reading_message(reading: Reading) -> Message:
 
 def media_message(kind: str, data: bytes, fields: Row) -> Message:
     stated = {name: value for name, value in msgspec.to_builtins(fields).items() if value}
-    headers = [(name, b"true" if v is True else v.encode()) for name, v in stated.items()]
+    headers = [(name, b"true" if v is True else str(v).encode()) for name, v in stated.items()]
     return Message(MEDIA_TOPICS[kind], dict(headers).get("structure"), data, headers)
 
 

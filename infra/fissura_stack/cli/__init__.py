@@ -2,7 +2,7 @@
 
 import click
 
-from fissura_stack.cli import data, models, services, stream
+from fissura_stack.cli import data, models, photos, services, stream
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -14,5 +14,11 @@ def main() -> None:
     """
 
 
-for _command in (*data.COMMANDS, *models.COMMANDS, *services.COMMANDS, stream.stream):
+for _command in (
+    *data.COMMANDS,
+    *models.COMMANDS,
+    *photos.COMMANDS,
+    *services.COMMANDS,
+    stream.stream,
+):
     main.add_command(_command)

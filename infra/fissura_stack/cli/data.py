@@ -15,6 +15,7 @@ from fissura_stack.cli.running import command
 @click.option("--dataset", help="Default: the name of PATH.")
 @shared_options.placing
 @click.option("--label", help="The label of every file.")
+@click.option("--mm-per-px", type=float, help="The scale of every photo.")
 @shared_options.clock
 @click.option("--dry-run", is_flag=True, help="Show what was understood, and store nothing.")
 @shared_options.ray_address

@@ -7,6 +7,7 @@ import click
 import fissura
 import fissura_jobs
 from fissura_stack.cli import shared_options, text
+from fissura_stack.cli.answers import answers
 from fissura_stack.cli.running import command, options
 
 _run = options(
@@ -86,12 +87,17 @@ def score(**arguments: Any) -> object:
     return fissura_jobs.score(**arguments)
 
 
-@command("inspect", text.answers)
+@command("inspect", answers)
 @click.argument("files", nargs=-1, required=True)
 @click.option("--model", help="Use this model, such as tap/3, in place of the serving one.")
+@click.option("--mm-per-px", type=float, help="The photos' scale. Default: that of a marker.")
+@click.option("--marker-mm", type=float, help="The marker's side, if it did not print at 50 mm.")
+@click.option("--limit-mm", type=float, default=0.3, help="Warn if a photo cannot judge it.")
+@click.option("--masks", metavar="FOLDER", help="Write a PNG that is non-zero on cracks.")
+@click.option("--pictures", metavar="FOLDER", help="Draw outlines, widths and a scale bar.")
 @click.option("--heat-maps", metavar="FOLDER", help="Draw where each photo seems cracked.")
 def inspect(**arguments: Any) -> object:
-    """Judge recordings and photos at once, and store nothing."""
+    """Judge recordings and photos and measure cracks at once, and store nothing."""
     return fissura.inspect(**arguments)
 
 

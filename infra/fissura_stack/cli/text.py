@@ -79,31 +79,6 @@ def models(result: Sequence[Result]) -> Iterator[str]:
         )
 
 
-def answers(result: Sequence[Result]) -> Iterator[str]:
-    for answer in result:
-        if "error" in answer:
-            verdict = f"error: {answer['error']}"
-        elif "taps" not in answer:
-            verdict = f"{answer['label']} (probability of a crack {answer['probability']:.2f})"
-        elif answer["label"] is None:
-            verdict = (
-                f"{len(answer['taps'])} tap(s){'' if answer['model'] else ', no tap model yet'}"
-            )
-        else:
-            agree = sum(tap["label"] == answer["label"] for tap in answer["taps"])
-            verdict = f"{answer['label']} ({agree} of {len(answer['taps'])} taps)"
-            if answer["estimated_width_mm"] is not None:
-                verdict += (
-                    f", estimated at {answer['estimated_width_mm']} mm "
-                    f"({answer['estimated_low_mm']} to {answer['estimated_high_mm']})"
-                )
-        doubt = "; unlike the training data, so do not rely on it" * bool(answer.get("unfamiliar"))
-        origin = "; the model learnt from simulated data" * bool(answer.get("simulated_model"))
-        yield f"{answer['path']}: {verdict}{doubt}{origin}"
-        if answer.get("heat_map"):
-            yield f"  heat map: {answer['heat_map']}"
-
-
 def _fields(result: Result) -> str:
     shown = {k: v for k, v in result.items() if v is not None and not isinstance(v, list | dict)}
     return ", ".join(f"{k}: {v:,}" if type(v) is int else f"{k}: {v}" for k, v in shown.items())

@@ -1,5 +1,7 @@
 """A small U-Net that says of each pixel whether it is on a crack."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 
@@ -15,7 +17,7 @@ class OutlineNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.first = _stage(3, _CHANNELS[0], size=6, stride=2)
-        pairs = list(zip(_CHANNELS, _CHANNELS[1:], strict=False))
+        pairs = list(pairwise(_CHANNELS))
         self.downs = nn.ModuleList(
             nn.Sequential(_stage(fine, coarse, size=4, stride=2), _Residual(coarse))
             for fine, coarse in pairs

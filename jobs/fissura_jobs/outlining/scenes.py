@@ -1,6 +1,7 @@
 """An endless supply of tiles with known outlines."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -11,6 +12,8 @@ from fissura_jobs.augmentation.brushes import Plane, Tile, log_uniform
 from fissura_jobs.outlining import clutter
 from fissura_jobs.outlining.fractures import fractured
 from fissura_jobs.outlining.surfaces import SIDE_PX, surface, viewed, weathered
+
+T = TypeVar("T")
 
 _AROUND = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], np.uint8)
 
@@ -36,10 +39,10 @@ class Scenes(torch.utils.data.IterableDataset[tuple[Tile, Tile]]):
         is_real = bool(self._outlined) and rng.random() < 0.3
         if is_real:
             scale = 1.0 if rng.random() < 0.3 else log_uniform(rng, 0.25, 2)
-            tile, known = viewed(rng, scale, *self._outlined[rng.integers(len(self._outlined))])
+            tile, known = viewed(rng, scale, *_one_of(self._outlined, rng))
             tile, outline = weathered(tile, rng), np.minimum(known / np.float32(160), 1)
         else:
-            tile = surface(self._sound[rng.integers(len(self._sound))], rng)
+            tile = surface(_one_of(self._sound, rng), rng)
         while rng.random() < (0.1 if is_real else 0.3):
             tile = clutter.marked(tile, rng)
         if not is_real and rng.random() < 0.65:
@@ -48,10 +51,14 @@ class Scenes(torch.utils.data.IterableDataset[tuple[Tile, Tile]]):
             outline = np.asarray(cv2.dilate(np.minimum(cover * 2, 1), _AROUND), np.float32)
             outline = np.maximum(outline * 0.75, cover)
         if rng.random() < 0.1:
-            (other,) = viewed(rng, 1, self._sound[rng.integers(len(self._sound))])
+            (other,) = viewed(rng, 1, _one_of(self._sound, rng))
             tile, hidden = clutter.covered(tile, other, rng)
             outline = outline * (1 - hidden)
         return _photographed(tile, rng), np.asarray(outline * 255, np.uint8)
+
+
+def _one_of(choices: Sequence[T], rng: Generator) -> T:
+    return choices[int(rng.integers(len(choices)))]
 
 
 def _photographed(tile: Tile, rng: Generator) -> Tile:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from fissura.cracks.evidence import Crack, Gauge
 from fissura.cracks.growth import Growth, estimate_growth
 from fissura.cracks.limits import HOLD_DAYS, over_limit_since_s
+from fissura.cracks.photo_trend import assess_photos
 from fissura.cracks.statuses import SEVERITIES, urgency
 from fissura.media import labels
 from fissura.store.tables import Row
@@ -15,16 +16,26 @@ _FILE_NAMES = {"tap": "tap recordings", "photo": "photos"}
 
 
 def assess(crack: Crack, previous: Row | None = None) -> Row:
-    """A row of the assessments table. Its figures are those of the crack's most urgent gauge."""
-    gauges = [_assess_gauge(gauge, crack.limit_mm) for gauge in crack.gauges]
-    gauges.sort(key=lambda gauge: urgency(gauge["status"]))
-    reasons = [f"{g['sensor']}: {g['reasons']}" if gauges[1:] else g["reasons"] for g in gauges]
+    """A row of the assessments table. Its figures are those of the crack's most urgent series."""
+    series = [_assess_gauge(gauge, crack.limit_mm) for gauge in crack.gauges]
+    if crack.photo_widths:
+        series.append(assess_photos(crack.photo_widths, crack.limit_mm))
+    series.sort(key=lambda one: urgency(one["status"]))
+    reasons = [
+        f"{s['sensor']}: {s['reasons']}" if series[1:] and s["sensor"] else s["reasons"]
+        for s in series
+    ]
     reasons += _describe_verdicts(crack.verdicts)
-    # That a gauged crack shows in a photo is no news, so findings decide only where no gauge does.
-    measured = any("last_seen" in gauge for gauge in gauges)
-    row = gauges[0] if measured else _assess_verdicts(crack.verdicts)
+    # That a measured crack shows in a photo is no news, so findings decide only where no gauge
+    # does, and only those without a width.
+    measured = [one for one in series if "last_seen" in one]
+    sized = {width["sha256"] for width in crack.photo_widths}
+    verdicts = [verdict for verdict in crack.verdicts if verdict["sha256"] not in sized]
+    row = series[0] if measured else _assess_verdicts(verdicts)
+    if verdicts and not any(one["sensor"] for one in measured):
+        row["status"] = min(row["status"], _assess_verdicts(verdicts)["status"], key=urgency)
     for column in (f"{kind}_since" for kind in SEVERITIES):
-        row[column] = min((gauge[column] for gauge in gauges if gauge.get(column)), default=None)
+        row[column] = min((one[column] for one in series if one.get(column)), default=None)
     if row["growing_since"] and previous and previous["growing_since"]:
         row["growing_since"] = previous["growing_since"]
     return row | {

@@ -46,7 +46,10 @@ class Gauge:
 
 @dataclass
 class Crack:
-    """`verdicts` holds one finding for each recording and photo, with its file's description."""
+    """`verdicts` holds one finding for each recording and photo, with its file's description.
+
+    `photo_widths` holds the rows of the widths table that have a width in mm.
+    """
 
     structure: str
     crack: str
@@ -55,3 +58,4 @@ class Crack:
     simulated: bool = False
     gauges: list[Gauge] = field(default_factory=list)
     verdicts: list[Row] = field(default_factory=list)
+    photo_widths: list[Row] = field(default_factory=list)

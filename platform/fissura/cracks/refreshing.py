@@ -7,6 +7,7 @@ from fissura.store.delta import attempts
 from fissura.store.home import Home
 from fissura.store.tables import ASSESSMENTS
 from fissura.store.writes import commit_rows
+from fissura.widths.refreshing import refresh_widths
 
 _STRUCTURES_AT_ONCE = 100
 
@@ -17,6 +18,7 @@ def refresh(home: Home) -> None:
     The commit records which version of each table it covers. So whoever refreshes next also
     catches up on facts whose writer was stopped before it got here.
     """
+    refresh_widths(home)
     for snapshot in attempts(home, ASSESSMENTS):
         sources = Sources(home)
         covered = {name: snapshot.mark(name) or 0 for name in sources.snapshots}

@@ -22,11 +22,12 @@ from fissura.store.tables import (
     READINGS,
     SENSORS,
     STRUCTURES,
+    WIDTHS,
     Row,
     Table,
 )
 
-_TABLES = (STRUCTURES, CRACKS, SENSORS, READINGS, FILES, FINDINGS, PROMOTIONS)
+_TABLES = (STRUCTURES, CRACKS, SENSORS, READINGS, FILES, FINDINGS, PROMOTIONS, WIDTHS)
 
 
 class Sources:
@@ -37,7 +38,13 @@ class Sources:
 
     @cached_property
     def _files(self) -> pa.Table:
-        return self.snapshots[FILES.name].read(where=pc.field("structure").is_valid())
+        """The files that have a structure, stated or from a marker in the photo."""
+        files, widths = (self.snapshots[table.name].read() for table in (FILES, WIDTHS))
+        match = keys.positions(files, widths, FILE_KEY)
+        for name in ("structure", "crack"):
+            placed = pc.coalesce(files[name], widths[name].take(match))
+            files = files.set_column(files.column_names.index(name), name, placed)
+        return files.filter(pc.field("structure").is_valid())
 
     def touched_since(self, versions: Mapping[str, int]) -> list[str]:
         """The structures whose evidence changed after these versions of the tables."""
@@ -50,8 +57,8 @@ class Sources:
                 rows = views.describe(snapshot.read(FILE_KEY, newer), self._files)
             elif name == PROMOTIONS.name:
                 rows = self._files
-            elif name == FILES.name:  # A corrected file also leaves the structure it was under.
-                changed = keys.near(snapshot.read(FILE_KEY, newer), FILE_KEY)
+            elif name in (FILES.name, WIDTHS.name):  # A file also leaves where it was before.
+                changed = keys.near(snapshot.dataset.to_table(list(FILE_KEY), newer), FILE_KEY)
                 rows = snapshot.dataset.to_table(["structure"], changed)
             else:
                 rows = snapshot.read(["structure"], newer)
@@ -85,6 +92,9 @@ class Sources:
             seen = crack(verdict["structure"], verdict["crack"] or NO_CRACK)
             seen.verdicts.append(verdict)
             seen.simulated |= verdict["simulated"]
+        for row in rows(WIDTHS):
+            if row["width_mm"] is not None:
+                crack(row["structure"], row["crack"] or NO_CRACK).photo_widths.append(row)
         return list(cracks.values())
 
     def _series(self, where: pc.Expression) -> Iterator[tuple[tuple[str, str], pa.Table]]:

@@ -1,4 +1,4 @@
-"""What the user says of each file: label, group, structure, crack and time."""
+"""What the user says of each file: label, group, structure, crack, time and scale."""
 
 import posixpath
 import re
@@ -12,13 +12,16 @@ from fissura.errors import FissuraError
 from fissura.media import labels
 from fissura.media.archives import Entry, tidy_path
 from fissura.media.extracting import kind_of
+from fissura.sheets.numbers import parse_numbers
 from fissura.sheets.reading import read_sheet
 from fissura.sheets.times import parse_times, parse_zone
 from fissura.store.tables import Row
 from fissura.store.writes import Reject
+from fissura.widths import scales
 
 _MANIFESTS = ("manifest.csv", "manifest.xlsx")
 _PATH_HEADERS = ("path", "file", "filename")
+_SCALE_HEADERS = ("mm per px", "mm per pixel", "mm px", "mm pixel")
 _FIELDS = ("label", "group", "structure", "crack", "time", "date", "simulated")
 
 
@@ -32,6 +35,7 @@ class Options:
     label: str | None = None
     zone: str = "UTC"
     date_order: str | None = None
+    mm_per_px: float | None = None
 
 
 def is_manifest(path: str) -> bool:
@@ -44,11 +48,13 @@ def describe(
     """Each recording and photo with the fields stated for it, and what could not be understood."""
     if options.layout:
         _layout_pattern(options.layout)
+    scales.check(options.mm_per_px)
     listed: dict[str, tuple[str, Row]] = {}
     for entry in entries:
         if is_manifest(entry.path):
             listed |= _read_manifest(entry, options)
     given = {name: value.strip() for name in _FIELDS if (value := getattr(options, name, None))}
+    given |= {"mm_per_px": options.mm_per_px} if options.mm_per_px else {}
     # Windows ignores letter case, so a manifest typed there may too.
     by_case = {path.casefold(): path for path in listed}
     paths = {entry.path for entry in entries}
@@ -121,6 +127,9 @@ def _read_manifest(manifest: Entry, options: Options) -> dict[str, tuple[str, Ro
     }
     if "time" in columns:
         columns["time"] = _times(sheet["time"], manifest.path, options)
+    for header in sheet.columns:
+        if re.sub(r"[\W_]+", " ", header).strip() in _SCALE_HEADERS:
+            columns["mm_per_px"] = _scales(sheet[header], manifest.path)
     if "simulated" in columns:
         columns["simulated"] = list(sheet["simulated"].str.lower().isin(["true", "yes", "1"]))
     listed: dict[str, tuple[str, Row]] = {}
@@ -139,3 +148,12 @@ def _times(cells: "pd.Series[str]", name: str, options: Options) -> list[object]
     for line, cell in cells[times.isna() & (cells != "")].items():
         raise FissuraError(f"{name}, line {line}: {cell!r} is not a time like 2026-05-01 14:30.")
     return [t.to_pydatetime() if cell else None for t, cell in zip(times, cells, strict=True)]
+
+
+def _scales(cells: "pd.Series[str]", name: str) -> list[object]:
+    values, unreadable = parse_numbers(cells)
+    for line, cell in cells[
+        unreadable | (values <= 0) | (values > scales.LARGEST_MM_PER_PX)
+    ].items():
+        raise FissuraError(f"{name}, line {line}: {cell!r} is not a scale in mm a pixel, like 0.1.")
+    return [None if pd.isna(value) else value for value in values.tolist()]

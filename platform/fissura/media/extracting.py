@@ -22,6 +22,7 @@ from fissura.taps.features import TapSettings
 
 Settings = TapSettings | PhotoSettings
 DEFAULT_SETTINGS: dict[str, Settings] = {"tap": TapSettings(), "photo": PhotoSettings()}
+EMPTY = "the file is empty"
 NO_TAP = "no hammer tap stands out in the recording"
 
 
@@ -75,7 +76,7 @@ def extract(
     for media in batch:
         try:
             if not media.data:
-                raise FissuraError("the file is empty")
+                raise FissuraError(EMPTY)
             if isinstance(settings, TapSettings):
                 found, made_at = _taps(media.data, settings)
             else:
@@ -113,7 +114,7 @@ def _with_mfcc(taps: pa.Table, settings: TapSettings) -> pa.Table:
 
 
 def _photo(data: bytes, settings: PhotoSettings) -> tuple[list[Row], datetime | None]:
-    picture, made_at = images.decode(data)
+    picture, made_at, _ = images.decode(data)
     spectra = photo_features.spectra(picture, settings)
     row = {
         "width_px": picture.width,

@@ -56,6 +56,11 @@ class Bundle:
         strange = self.card.familiar.excludes(outputs.signatures).astype(int)
         return np.asarray(2 * np.add.reduceat(strange, outputs.starts) >= outputs.sizes)
 
+    def tiles(self, outputs: Outputs) -> NDArray[np.float64]:
+        """The probability of a crack in each tile of one photo, as a grid."""
+        (tiles,) = outputs.by_row(self.card.calibration.parts(outputs)[:, 1])
+        return tiles
+
     def findings(self, rows: pa.Table, outputs: Outputs | None = None) -> pa.Table:
         """`probability` is that of a crack for a photo, and that of the label for a tap."""
         if not len(rows):

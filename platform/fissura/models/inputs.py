@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from PIL import Image
 
 from fissura.errors import FissuraError
 from fissura.media.extracting import encode_settings
@@ -56,10 +57,18 @@ def tap_windows(taps: pa.Table, settings: TapSettings) -> NDArray[np.int16]:
 def photo_inputs(photos: pa.Table, row: int, settings: PhotoSettings) -> Inputs:
     """The tiles of one photo."""
     picture = images.decode(photos["original"][row].as_py()).picture
-    if photos["settings"][row].as_py() == encode_settings(settings):
-        levels = np.frombuffer(photos["spectra"][row].as_py(), np.uint8)
-    else:
-        levels = spectra(picture, settings)
+    if photos["settings"][row].as_py() != encode_settings(settings):
+        return picture_inputs(picture, settings)
+    return picture_inputs(
+        picture, settings, np.frombuffer(photos["spectra"][row].as_py(), np.uint8)
+    )
+
+
+def picture_inputs(
+    picture: Image.Image, settings: PhotoSettings, levels: NDArray[np.uint8] | None = None
+) -> Inputs:
+    """`levels` are its spectra, if they are at hand."""
+    levels = spectra(picture, settings) if levels is None else levels
     return {
         "image": np.stack(cut_tiles(picture, settings)),
         "spectrum": levels.reshape(-1, settings.bins, settings.bins),

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from fissura.errors import FissuraError
 from fissura.media.archives import Files, file_names, read_file
-from fissura.media.extracting import NO_TAP, Media, extract, kind_of
-from fissura.models import registry
+from fissura.media.extracting import EMPTY, NO_TAP, Media, extract, kind_of
+from fissura.models import registry, shipped
 from fissura.models.bundle import Bundle
 from fissura.models.voting import vote
 from fissura.photos import images
@@ -16,47 +16,61 @@ from fissura.photos.heat import heat_map
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import Row
 from fissura.taps.widths import ESTIMATES
+from fissura.widths import answering
+from fissura.widths.sizes import USUAL_LIMIT_MM
+
+Folder = str | os.PathLike[str] | None
+
+_LONGEST_STEM = 55  # With up to four bytes a letter, a name stays within 255.
 
 
 def inspect(
     files: Files,
     *,
     model: str | None = None,
-    heat_maps: str | os.PathLike[str] | None = None,
+    mm_per_px: float | None = None,
+    marker_mm: float | None = None,
+    limit_mm: float = USUAL_LIMIT_MM,
+    masks: Folder = None,
+    pictures: Folder = None,
+    heat_maps: Folder = None,
     home: HomeLike = None,
 ) -> list[Row]:
     """One answer a file, in order. `model` stands in for the serving model of its kind.
 
-    `heat_maps` is a folder for a picture of each photo that shows where it seems cracked.
+    Photos that cannot judge `limit_mm` get a warning. `masks`, `pictures` and `heat_maps` are
+    folders for each photo's crack pixels, its widths drawn on it, and where it seems cracked.
     """
     home = Home.at(home)
+    folders = (Path(folder) if folder else None for folder in (masks, pictures, heat_maps))
+    options = answering.Options(mm_per_px, marker_mm, limit_mm, *folders)
     models = registry.serving(home)
     if model:
         models[registry.load(home, model).card.kind] = model
     answers = []
     for file in file_names(files):
         try:
-            answer = _answer(home, Path(file), models, Path(heat_maps) if heat_maps else None)
+            answer = _answer(home, Path(file), models, options)
         except FissuraError as error:
             answer = {"error": str(error)}
         answers.append({"path": file} | answer)
     return answers
 
 
-def _answer(home: Home, path: Path, models: dict[str, str], heat_maps: Path | None) -> Row:
+def _answer(home: Home, path: Path, models: dict[str, str], options: answering.Options) -> Row:
     media = Media.of("", read_file(path))
     kind = kind_of(path.name)
     if kind is None:
         raise FissuraError("not named like a recording or a photo")
+    if not media.data:
+        raise FissuraError(EMPTY)
     bundle = registry.load(home, models[kind]) if kind in models else None
+    about = {"model": bundle and bundle.name, "simulated_model": bundle and bundle.card.simulated}
+    if kind == "photo" and bundle:
+        return _photo(home, media, path.stem, bundle, options) | about
     rows, outcome = extract(kind, [media], bundle.settings if bundle else None)
     if (error := outcome.errors.get(media.key, NO_TAP)) != NO_TAP:
         raise FissuraError(error)
-    about = {"model": bundle and bundle.name, "simulated_model": bundle and bundle.card.simulated}
-    if kind == "photo" and bundle:
-        # Cameras reuse names, so the content is in the picture's.
-        heat_path = heat_maps and heat_maps / f"{path.stem}-{media.sha256[:8]}-heat.jpg"
-        return _photo(rows, bundle, heat_path) | about
     return _recording(rows, bundle) | about
 
 
@@ -73,18 +87,20 @@ def _recording(taps: pa.Table, bundle: Bundle | None) -> Row:
     }
 
 
-def _photo(photo: pa.Table, bundle: Bundle, heat_path: Path | None) -> Row:
-    outputs = bundle.network.run_rows(photo)
-    (finding,) = bundle.findings(photo, outputs).to_pylist()
-    (tiles,) = outputs.by_row(bundle.card.calibration.parts(outputs)[:, 1])
-    if heat_path:
-        heat_path.parent.mkdir(parents=True, exist_ok=True)
-        heat_map(images.decode(photo["original"][0].as_py()).picture, tiles).save(heat_path)
+def _photo(home: Home, media: Media, stem: str, bundle: Bundle, options: answering.Options) -> Row:
+    picture = images.decode(media.data).picture
+    outputs = bundle.network.run_picture(picture)
+    key = pa.table({"dataset": [media.dataset], "sha256": [media.sha256]})
+    (finding,) = bundle.findings(key, outputs).to_pylist()
+    tiles = bundle.tiles(outputs)
+    name = f"{stem[:_LONGEST_STEM]}-{media.sha256[:8]}"  # Cameras reuse names.
     return {
-        "size": [photo["width_px"][0].as_py(), photo["height_px"][0].as_py()],
+        "size": list(picture.size),
         **{name: finding[name] for name in ("label", "probability", "unfamiliar")},
+        **answering.answer(
+            home, picture, tiles if bundle.name == shipped.PHOTO else None, name, options
+        ),
         "tiles": tiles.round(3).tolist(),
-        "heat_map": heat_path and str(heat_path),
-        # The photo model classifies. It does not outline or measure.
-        **dict.fromkeys(("crack_width_px", "crack_width_mm", "mask")),
+        "heat_map": options.heat_maps
+        and answering.save(heat_map(picture, tiles), options.heat_maps / f"{name}-heat.jpg"),
     }

@@ -1,13 +1,14 @@
 """Running a model's ONNX graph."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from PIL import Image
 
 from fissura.errors import FissuraError
 from fissura.media.extracting import Settings
@@ -53,18 +54,22 @@ def load_runtime() -> Any:
     return onnxruntime
 
 
+def open_session(graph: Path, threads: int) -> Any:
+    onnxruntime = load_runtime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no base class.
+        raise FissuraError(f"{graph} is damaged: {error}") from error
+
+
 class Network:
     """`threads` of 0 means one a core."""
 
     def __init__(self, graph: Path, settings: Settings, threads: int = 0) -> None:
-        onnxruntime = load_runtime()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        try:
-            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no base class.
-            raise FissuraError(f"{graph} is damaged: {error}") from error
+        self._session = open_session(graph, threads)
         self._settings = settings
         self._batch = 128 if isinstance(settings, TapSettings) else 1  # What fits the cache.
 
@@ -79,6 +84,11 @@ class Network:
             np.concatenate([tiles.signatures for tiles in photos]),
             [grid(width_px, height_px, self._settings) for width_px, height_px in sizes],
         )
+
+    def run_picture(self, picture: Image.Image) -> Outputs:
+        assert not isinstance(self._settings, TapSettings)
+        tiles = self.run(inputs.picture_inputs(picture, self._settings))
+        return replace(tiles, grids=[grid(*picture.size, self._settings)])
 
     def run(self, items: inputs.Inputs) -> Outputs:
         """Each item on its own."""

@@ -28,13 +28,17 @@ class Listed(TypedDict):
 
 def load(home: Home, name: str, threads: int = 0) -> Bundle:
     if name.startswith(shipped.PREFIX):
-        return _open(shipped.PHOTO, shipped.FOLDER, 0, threads)
+        return shipped_photo(threads)
     folder = home.models / name
     if not re.fullmatch(r"(tap|photo)/\d+", name) or not folder.is_dir():
         raise FissuraError(
             f"There is no model {name!r}. `fissura models list` shows those there are."
         )
     return _open(name, folder, folder.stat().st_mtime_ns, threads)
+
+
+def shipped_photo(threads: int = 0) -> Bundle:
+    return _open(shipped.PHOTO, shipped.FOLDER, 0, threads)
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,5 @@
 """Giving stored taps and photos a finding from their serving model."""
 
-import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -12,9 +11,7 @@ from fissura.store import keys
 from fissura.store.delta import Part, Snapshot, open_parts
 from fissura.store.home import Home
 from fissura.store.tables import FEATURES, FILE_KEY, FINDINGS
-from fissura.store.writes import add_new
-
-_COMMIT_EVERY_S = 5
+from fissura.store.writes import add_as_they_come
 
 
 class Task(NamedTuple):
@@ -48,19 +45,7 @@ def score_pending(
         for kind, model in registry.serving(home).items()
         for t in _tasks(home, kind, model, where)
     ]
-    return sum(add_new(home, FINDINGS, findings) for findings in _gathered(execute(home, tasks)))
-
-
-def _gathered(results: Iterable[pa.Table]) -> Iterable[pa.Table]:
-    """A few seconds' results at a time: few commits, and little to do again after a crash."""
-    waiting, since = [], time.monotonic()
-    for findings in results:
-        waiting.append(findings)
-        if time.monotonic() - since > _COMMIT_EVERY_S:
-            yield pa.concat_tables(waiting)
-            waiting, since = [], time.monotonic()
-    if waiting:
-        yield pa.concat_tables(waiting)
+    return add_as_they_come(home, FINDINGS, execute(home, tasks))
 
 
 def _tasks(home: Home, kind: str, model: str, where: pc.Expression | None) -> Iterable[Task]:

@@ -21,12 +21,13 @@ pi_heif.register_heif_opener()
 class Photo(NamedTuple):
     picture: Image.Image
     made_at: datetime | None
+    position: tuple[float, float] | None  # Latitude and longitude.
 
 
 def decode(data: bytes) -> Photo:
     try:
         picture: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
-        made_at = _made_at(picture)
+        made_at, position = _made_at(picture), _position(picture)
         ImageOps.exif_transpose(picture, in_place=True)
     except UnidentifiedImageError as error:
         raise FissuraError("not a readable photo: damaged or not a picture") from error
@@ -36,7 +37,7 @@ def decode(data: bytes) -> Photo:
         raise FissuraError(f"the photo is under {_SMALLEST_PX} pixels on a side")
     if picture.mode.startswith("I;16"):  # Pillow's own conversion clips these to white.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    return Photo(picture if picture.mode == "RGB" else picture.convert("RGB"), made_at)
+    return Photo(picture if picture.mode == "RGB" else picture.convert("RGB"), made_at, position)
 
 
 def _made_at(picture: Image.Image) -> datetime | None:
@@ -47,4 +48,20 @@ def _made_at(picture: Image.Image) -> datetime | None:
     if local:
         with suppress(ValueError):  # Cameras with an unset clock write zeros or blanks.
             return datetime.strptime(f"{local}{offset}", "%Y:%m:%d %H:%M:%S%z").astimezone(UTC)
+    return None
+
+
+def _position(picture: Image.Image) -> tuple[float, float] | None:
+    gps, tags = picture.getexif().get_ifd(ExifTags.IFD.GPSInfo), ExifTags.GPS
+    with suppress(KeyError, TypeError, ValueError):  # Phones without a fix write zeros or nothing.
+        north, east = (
+            float(np.array(gps[tag], float) @ [1, 1 / 60, 1 / 3600])
+            * (-1 if gps[side][:1] in "SW" else 1)
+            for tag, side in (
+                (tags.GPSLatitude, tags.GPSLatitudeRef),
+                (tags.GPSLongitude, tags.GPSLongitudeRef),
+            )
+        )
+        if abs(north) <= 90 and abs(east) <= 180 and (north or east):
+            return north, east
     return None

@@ -1,7 +1,8 @@
 """The ways to add rows. Each is one commit, and changes nothing when repeated."""
 
 import os
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TypedDict
 
@@ -13,6 +14,8 @@ from fissura.store.home import Home
 from fissura.store.tables import REJECTS, STAMP, Row, Table
 
 Marks = Mapping[str, int] | None
+
+_COMMIT_EVERY_S = 5
 
 
 class Reject(TypedDict):
@@ -41,6 +44,17 @@ def add_new(home: Home, table: Table, rows: pa.Table) -> int:
         if commit_rows(snapshot, new):
             break
     return len(new)
+
+
+def add_as_they_come(home: Home, table: Table, results: Iterable[pa.Table]) -> int:
+    """A few seconds' results at a time: few commits, and little to do again after a crash."""
+    added, waiting, since = 0, [], time.monotonic()
+    for rows in results:
+        waiting.append(rows)
+        if time.monotonic() - since > _COMMIT_EVERY_S:
+            added += add_new(home, table, pa.concat_tables(waiting))
+            waiting, since = [], time.monotonic()
+    return added + (add_new(home, table, pa.concat_tables(waiting)) if waiting else 0)
 
 
 def correct(home: Home, table: Table, changes: Sequence[Row], marks: Marks = None) -> list[Row]:

@@ -1,4 +1,4 @@
-"""The photo model that comes with Fissura."""
+"""The photo models that come with Fissura."""
 
 from pathlib import Path
 
@@ -7,6 +7,8 @@ from fissura.store.delta import Snapshot
 PREFIX = "photo/shipped"
 PHOTO = f"{PREFIX}-1"  # New weights get a new number, so that their findings are told apart.
 FOLDER = Path(__file__).with_name("photo")
+OUTLINE = "outline/shipped-1"  # And so that stored photos are measured again.
+OUTLINE_FOLDER = Path(__file__).with_name("outline")
 
 
 def or_promoted(promotions: Snapshot) -> dict[str, str]:

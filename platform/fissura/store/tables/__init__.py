@@ -1,0 +1,53 @@
+"""The tables of a home."""
+
+import pyarrow as pa
+
+from fissura.store.tables.cracks import ASSESSMENTS as ASSESSMENTS
+from fissura.store.tables.cracks import CRACKS as CRACKS
+from fissura.store.tables.cracks import READINGS as READINGS
+from fissura.store.tables.cracks import SENSORS as SENSORS
+from fissura.store.tables.cracks import STRUCTURES as STRUCTURES
+from fissura.store.tables.media import FEATURES as FEATURES
+from fissura.store.tables.media import FILE_KEY as FILE_KEY
+from fissura.store.tables.media import FILES as FILES
+from fissura.store.tables.media import FINDINGS as FINDINGS
+from fissura.store.tables.media import PHOTOS as PHOTOS
+from fissura.store.tables.media import PROMOTIONS as PROMOTIONS
+from fissura.store.tables.media import TAPS as TAPS
+from fissura.store.tables.schema import COUNT as COUNT
+from fissura.store.tables.schema import FLAG as FLAG
+from fissura.store.tables.schema import STAMP as STAMP
+from fissura.store.tables.schema import TEXT as TEXT
+from fissura.store.tables.schema import TIME as TIME
+from fissura.store.tables.schema import Row as Row
+from fissura.store.tables.schema import Table as Table
+from fissura.store.tables.widths import MARKERS as MARKERS
+from fissura.store.tables.widths import SURVEYS as SURVEYS
+from fissura.store.tables.widths import WIDTHS as WIDTHS
+
+REJECTS = Table(
+    "rejects",
+    "once",
+    ("source", "reason"),
+    {"source": TEXT, "reason": TEXT, "payload": pa.binary()},
+)
+
+TABLES = {
+    table.name: table
+    for table in (
+        STRUCTURES,
+        CRACKS,
+        SENSORS,
+        READINGS,
+        FILES,
+        TAPS,
+        PHOTOS,
+        FINDINGS,
+        PROMOTIONS,
+        SURVEYS,
+        MARKERS,
+        WIDTHS,
+        ASSESSMENTS,
+        REJECTS,
+    )
+}

@@ -1,0 +1,76 @@
+"""Recordings and photos, their features, and what models find in them."""
+
+import pyarrow as pa
+
+from fissura.store.tables.schema import COUNT, FLAG, NUMBER, TEXT, TIME, Table
+
+FILE_KEY = ("dataset", "sha256")
+FILES = Table(
+    "files",
+    "corrected",
+    FILE_KEY,
+    {
+        "dataset": TEXT,
+        "sha256": TEXT,
+        "kind": TEXT,
+        "path": TEXT,
+        "label": TEXT,
+        "group": TEXT,
+        "structure": TEXT,
+        "crack": TEXT,
+        "time": TIME,
+        "mm_per_px": NUMBER,
+        "simulated": FLAG,
+    },
+)
+TAPS = Table(
+    "taps",
+    "features",
+    (*FILE_KEY, "tap"),
+    {
+        "dataset": TEXT,
+        "sha256": TEXT,
+        "tap": COUNT,
+        "onset_s": NUMBER,
+        "peak": NUMBER,
+        "window": pa.binary(),
+        "mfcc": pa.list_(pa.float32()),
+        "settings": TEXT,
+    },
+)
+PHOTOS = Table(
+    "photos",
+    "features",
+    FILE_KEY,
+    {
+        "dataset": TEXT,
+        "sha256": TEXT,
+        "width_px": COUNT,
+        "height_px": COUNT,
+        "tiles": COUNT,
+        "original": pa.binary(),
+        "spectra": pa.binary(),
+        "settings": TEXT,
+    },
+)
+FEATURES = {"tap": TAPS, "photo": PHOTOS}
+
+FINDINGS = Table(
+    "findings",
+    "once",
+    (*FILE_KEY, "tap", "model"),
+    {
+        "dataset": TEXT,
+        "sha256": TEXT,
+        "tap": COUNT,
+        "model": TEXT,
+        "label": TEXT,
+        "probability": NUMBER,
+        "damaged": FLAG,
+        "unfamiliar": FLAG,
+        "estimated_width_mm": NUMBER,
+        "estimated_low_mm": NUMBER,
+        "estimated_high_mm": NUMBER,
+    },
+)
+PROMOTIONS = Table("promotions", "corrected", ("kind",), {"kind": TEXT, "model": TEXT})

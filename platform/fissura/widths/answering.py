@@ -1,0 +1,96 @@
+"""What `inspect` says of the cracks in a photo."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from PIL import Image
+
+from fissura.errors import FissuraError
+from fissura.store.delta import Snapshot
+from fissura.store.home import Home
+from fissura.store.tables import MARKERS, Row
+from fissura.widths import scales, sizes
+from fissura.widths.surveys import Survey
+
+_DISAGREEING = 0.1
+
+
+@dataclass(frozen=True)
+class Options:
+    """`masks`, `pictures` and `heat_maps` are folders to write to."""
+
+    mm_per_px: float | None = None
+    marker_mm: float | None = None
+    limit_mm: float = sizes.USUAL_LIMIT_MM
+    masks: Path | None = None
+    pictures: Path | None = None
+    heat_maps: Path | None = None
+
+    def __post_init__(self) -> None:
+        scales.check(self.mm_per_px, self.marker_mm)
+        if not 0 < self.limit_mm < np.inf:
+            raise FissuraError("The limit must be more than 0 mm.")
+
+
+def answer(
+    home: Home, picture: Image.Image, tiles: NDArray[np.float64] | None, name: str, options: Options
+) -> Row:
+    """The files that are asked for have names that begin with `name`."""
+    from fissura.widths import pictures, surveying  # OpenCV is slow to load, and taps need none.
+
+    survey, mask = surveying.survey(picture, tiles)
+    if survey.marker and not options.marker_mm:
+        options = replace(options, marker_mm=_printed_mm(home, survey.marker.id))
+    scale = scales.scale_of(survey.marker, options.mm_per_px, options.marker_mm)
+    cracks = sizes.sizes(survey, scale)
+    mm_per_px = sizes.mm_per_px(survey, scale, cracks) if scale else None
+    shortfalls = sizes.shortfalls(survey, mm_per_px, options.limit_mm)
+    purpose = f"for a limit of {options.limit_mm:g} mm" if scale else "to show fine cracks"
+    warnings = [f"The photo is too {cause} {purpose}." for cause in shortfalls]
+    warnings += _disagreement(survey, options)
+    mask_path = picture_path = None
+    if options.masks:
+        mask_path = save(Image.fromarray(mask), options.masks / f"{name}-mask.png")
+    if options.pictures:
+        drawn = pictures.annotated(picture, mask, cracks, survey.marker, mm_per_px, warnings)
+        picture_path = save(drawn, options.pictures / f"{name}-widths.jpg")
+    widest = asdict(cracks[0]) if cracks else {}
+    return {
+        "crack_width_px": widest.get("width_px"),
+        "crack_width_mm": widest.get("width_mm"),
+        "uncertainty_px": widest.get("uncertainty_px"),
+        "uncertainty_mm": widest.get("uncertainty_mm"),
+        "cracks": [asdict(crack) for crack in cracks],
+        "mm_per_px": mm_per_px and float(f"{mm_per_px:.4g}"),
+        "marker": survey.marker and survey.marker.id,
+        "too": shortfalls,
+        "warnings": warnings,
+        "mask": mask_path,
+        "picture": picture_path,
+    }
+
+
+def save(picture: Image.Image, path: Path) -> str:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    picture.save(path, quality=90, compress_level=1)
+    return str(path)
+
+
+def _printed_mm(home: Home, marker: int) -> float | None:
+    tied = Snapshot(home, MARKERS).read(["size_mm"], pc.field("marker") == marker)
+    sizes_mm = {row["size_mm"] or scales.MARKER_MM for row in tied.to_pylist()}
+    if len(sizes_mm) > 1:
+        raise FissuraError(f"marker {marker} was printed at several sizes: give --marker-mm")
+    return next(iter(sizes_mm), None)
+
+
+def _disagreement(survey: Survey, options: Options) -> list[str]:
+    by_marker = scales.scale_of(survey.marker, marker_mm=options.marker_mm)
+    if not (by_marker and options.mm_per_px):
+        return []
+    shown = sizes.mm_per_px(survey, by_marker, [])
+    differs = abs(shown / options.mm_per_px - 1) > _DISAGREEING
+    return [f"The marker shows {shown:.3g} mm a pixel. The scale that was given is used."] * differs

@@ -1,0 +1,76 @@
+"""Giving stored photos a survey."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fissura.models import shipped
+from fissura.photos import images
+from fissura.store import keys, views
+from fissura.store.delta import Part, Snapshot, open_parts
+from fissura.store.home import Home
+from fissura.store.tables import FILE_KEY, FILES, PHOTOS, SURVEYS
+from fissura.store.writes import add_as_they_come
+from fissura.widths import surveys
+
+
+class Task(NamedTuple):
+    """The photos of one part of their table that lack a survey."""
+
+    part: Part
+    files: pa.Table
+
+
+Executor = Callable[[Home, list[Task]], Iterable[pa.Table]]
+
+
+def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
+    from fissura.widths import surveying  # OpenCV is slow to load, and most runs need none.
+
+    photos = open_parts(home, PHOTOS, [task.part]).to_table([*FILE_KEY, "original"])
+    rows = []
+    for row in views.describe(photos, task.files).to_pylist():
+        photo = images.decode(row["original"])
+        survey, _ = surveying.survey(photo.picture, threads=threads)
+        if survey.traces:
+            survey = replace(survey, landmarks=surveying.landmarks(photo.picture, survey))
+        latitude, longitude = photo.position or (None, None)
+        rows.append(
+            row
+            | {
+                "model": shipped.OUTLINE,
+                "marker": survey.marker and survey.marker.id,
+                "latitude": latitude,
+                "longitude": longitude,
+                "survey": surveys.encode(survey),
+            }
+        )
+    return SURVEYS.rows(rows)
+
+
+def in_process(home: Home, tasks: list[Task]) -> Iterable[pa.Table]:
+    return (run(home, task) for task in tasks)
+
+
+def measure_pending(
+    home: Home, where: pc.Expression | None = None, execute: Executor = in_process
+) -> int:
+    """Survey the photos that `where` selects and that lack one. Returns the count.
+
+    Examples for training are passed over: photos with no structure or scale that have a label or
+    are a single tile.
+    """
+    files = Snapshot(home, FILES).read(where=pc.field("kind") == "photo")
+    done = Snapshot(home, SURVEYS).read(FILE_KEY, pc.field("model") == shipped.OUTLINE)
+    files = keys.unknown(files, done, FILE_KEY)
+    stated = pc.field("structure").is_valid() | pc.field("mm_per_px").is_valid()
+    wanted = stated | (pc.field("label").is_null() & (pc.field("tiles") > 1))
+    tasks = []
+    for part in Snapshot(home, PHOTOS).parts if len(files) else ():
+        rows = open_parts(home, PHOTOS, [part]).to_table([*FILE_KEY, "tiles"], where)
+        if len(rows) and len(rows := views.describe(rows, files).filter(wanted)):
+            tasks.append(Task(part, rows.select(FILE_KEY)))
+    return add_as_they_come(home, SURVEYS, execute(home, tasks)) if tasks else 0
