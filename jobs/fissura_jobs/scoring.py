@@ -49,7 +49,7 @@ def score(
         return run_tasks(partial(scoring.run, home, threads=1), tasks, ray_address)
 
     where = None if dataset is None else pc.field("dataset") == dataset
-    scored = scoring.score_pending(home, where, execute)
     measure(home, where, ray_address)
+    scored = scoring.score_pending(home, where, execute)
     refresh(home)
     return {"scored": scored}

@@ -67,7 +67,7 @@ def evaluate(
         raise FissuraError(f"{bundle.name} learnt from every file of {dataset!r}. Use another.")
     rows = inputs.read_rows(home, card.kind, tested)
     outputs = bundle.network.run_rows(rows)
-    probabilities, classes = card.calibration.wholes(outputs), truth(card.classes, rows)
+    probabilities, classes = bundle.probabilities(rows, outputs), truth(card.classes, rows)
     if card.kind == "photo":
         guessed = measures.called_by_darkness(rows)
     else:

@@ -31,7 +31,7 @@ _MOST_MAPS = 8
 
 def render(result: Mapping[str, Any], bundle: Bundle, rows: pa.Table, outputs: Outputs) -> str:
     card = bundle.card
-    probabilities, classes = card.calibration.wholes(outputs), truth(card.classes, rows)
+    probabilities, classes = bundle.probabilities(rows, outputs), truth(card.classes, rows)
     # A photo is shown by its most cracked tile.
     tiles = [int(grid.argmax()) for grid in outputs.by_row(card.calibration.parts(outputs)[:, 1])]
     features = outputs.features[outputs.starts + tiles]

@@ -26,7 +26,7 @@ _ACROSS, _DOWN = np.meshgrid(*[np.arange(SIDE_PX, dtype=np.float32)] * 2)
 
 def fractured(tile: Tile, rng: Generator) -> tuple[Tile, Plane]:
     """The tile with cracks, and each pixel's share of them."""
-    width = log_uniform(rng, 0.6, 12) if rng.random() < 0.7 else log_uniform(rng, 6, 80)
+    width = log_uniform(rng, 0.6, 12) if rng.random() < 0.72 else log_uniform(rng, 6, 90)
     is_plain = rng.random() < 0.2  # Even, as in fine mortar.
     canvas = np.zeros((SIDE_PX * FINE, SIDE_PX * FINE), np.uint8)
     path = _path(rng, 2 * SIDE_PX, width)
@@ -41,7 +41,8 @@ def fractured(tile: Tile, rng: Generator) -> tuple[Tile, Plane]:
         _stroke(canvas, path, wide, 0 if is_plain else rng.uniform(0.05, 0.45), rng)
     cover = shrunk(canvas, SIDE_PX)
     if not is_plain:
-        cover = _ragged(cover, width, rng)
+        for coarsest_px in (8 + width, 10)[: 1 + (width > 8)]:
+            cover = _ragged(cover, coarsest_px, rng)
     return _lit(tile, cover, width, is_plain, rng), cover
 
 
@@ -65,9 +66,9 @@ def _stroke(canvas: Tile, path: Points, width: float, swell: float, rng: Generat
         cv2.line(canvas, start, end, 255, thickness)
 
 
-def _ragged(cover: Plane, width: float, rng: Generator) -> Plane:
+def _ragged(cover: Plane, coarsest_px: float, rng: Generator) -> Plane:
     """The edges go round the grains."""
-    size_px = log_uniform(rng, 4, 8 + width)
+    size_px = log_uniform(rng, 4, coarsest_px)
     reach = size_px * rng.uniform(0.03, 0.22)
     across, down = (places + noise(rng, size_px) * reach for places in (_ACROSS, _DOWN))
     moved = cv2.remap(cover, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -43,14 +43,14 @@ class Scenes(torch.utils.data.IterableDataset[tuple[Tile, Tile]]):
             tile, outline = weathered(tile, rng), np.minimum(known / np.float32(160), 1)
         else:
             tile = surface(_one_of(self._sound, rng), rng)
-        while rng.random() < (0.1 if is_real else 0.3):
+        while rng.random() < (0.12 if is_real else 0.35):
             tile = clutter.marked(tile, rng)
         if not is_real and rng.random() < 0.65:
             tile, cover = fractured(tile, rng)
             # A hairline's outline is as wide as its blur, so that it is never broken.
             outline = np.asarray(cv2.dilate(np.minimum(cover * 2, 1), _AROUND), np.float32)
-            outline = np.maximum(outline * 0.75, cover)
-        if rng.random() < 0.1:
+            outline = np.maximum(outline * 0.7, cover)
+        if rng.random() < 0.15:
             (other,) = viewed(rng, 1, _one_of(self._sound, rng))
             tile, hidden = clutter.covered(tile, other, rng)
             outline = outline * (1 - hidden)

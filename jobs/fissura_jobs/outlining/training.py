@@ -20,14 +20,13 @@ from fissura_jobs.training.pacing import pace
 
 log = logging.getLogger(__name__)
 
-BATCH = 48
 _LEARNING_RATE = 4e-3
-_FIRST_SHARE = 0.35
+_FIRST_SHARE = 0.3
 _LEAST_SURE_PX = 150
 
 
 def train(
-    sound: Sequence[Tile], cracked: Sequence[Tile], steps: int, seed: int = 0
+    sound: Sequence[Tile], cracked: Sequence[Tile], steps: int, batch: int, seed: int = 0
 ) -> tuple[OutlineNet, int]:
     """The network, and how many of the cracked tiles it learnt from. It uses a GPU if it can."""
     torch.manual_seed(seed)
@@ -36,15 +35,15 @@ def train(
     network = OutlineNet()
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     first = round(steps * _FIRST_SHARE)
-    _fit(network, Scenes(sound, [], 2 * seed), first, device)
+    _fit(network, Scenes(sound, [], 2 * seed), first, batch, device)
     outlines = ((tile, _outline(network, tile, device)) for tile in map(_fitted, cracked))
     outlined = [(tile, outline) for tile, outline in outlines if outline.any()]
-    _fit(network, Scenes(sound, outlined, 2 * seed + 1), steps - first, device)
+    _fit(network, Scenes(sound, outlined, 2 * seed + 1), steps - first, batch, device)
     return network.cpu(), len(outlined)
 
 
 def export(network: OutlineNet, graph: Path, weights: Path) -> None:
-    tensors = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+    tensors = {name: tensor.half().contiguous() for name, tensor in network.state_dict().items()}
     weights.write_bytes(safetensors.torch.save(tensors))
     with warnings.catch_warnings(action="ignore"):  # Of the old exporter.
         torch.onnx.export(
@@ -58,14 +57,15 @@ def export(network: OutlineNet, graph: Path, weights: Path) -> None:
         )
 
 
-def _fit(network: OutlineNet, scenes: Scenes, steps: int, device: torch.device) -> None:
+def _fit(network: OutlineNet, scenes: Scenes, steps: int, batch: int, device: torch.device) -> None:
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     on_gpu = device.type == "cuda"
-    workers = (os.cpu_count() or 1) - 1
-    batches = torch.utils.data.DataLoader(scenes, BATCH, num_workers=workers, pin_memory=on_gpu)
+    workers = (os.cpu_count() or 1) - 1 if on_gpu else 0
+    in_half = on_gpu or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    batches = torch.utils.data.DataLoader(scenes, batch, num_workers=workers, pin_memory=on_gpu)
     network.train()
     for step, (tiles, outlines) in zip(range(steps), batches, strict=False):
-        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
+        with torch.autocast(device.type, torch.bfloat16, enabled=in_half):
             logits = network(tiles.to(device, non_blocking=True))
         loss = _loss(logits.float(), outlines.to(device, non_blocking=True) / 255)
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * pace(step, steps)

@@ -27,7 +27,7 @@ class Bundle:
     def __init__(self, name: str, folder: Path, threads: int = 0) -> None:
         self.name = name
         self.folder = folder
-        self._threads = threads
+        self.threads = threads
         try:
             fields: dict[str, Any] = msgspec.json.decode((folder / CARD).read_bytes())
             if fields["format"] > FORMAT:
@@ -41,7 +41,7 @@ class Bundle:
 
     @cached_property
     def network(self) -> Network:
-        return Network(self.folder / GRAPH, self.settings, self._threads)
+        return Network(self.folder / GRAPH, self.settings, self.threads)
 
     @cached_property
     def seen(self) -> pa.Table:
@@ -61,12 +61,16 @@ class Bundle:
         (tiles,) = outputs.by_row(self.card.calibration.parts(outputs)[:, 1])
         return tiles
 
+    def probabilities(self, rows: pa.Table, outputs: Outputs) -> NDArray[np.float64]:
+        """Each tap's or photo's probability of each class."""
+        return self.card.calibration.wholes(outputs)
+
     def findings(self, rows: pa.Table, outputs: Outputs | None = None) -> pa.Table:
         """`probability` is that of a crack for a photo, and that of the label for a tap."""
         if not len(rows):
             return FINDINGS.rows([])
         outputs = outputs or self.network.run_rows(rows)
-        probabilities = self.card.calibration.wholes(outputs)
+        probabilities = self.probabilities(rows, outputs)
         classes, sound = self.card.classes, self.card.sound_class
         damaged = [label != sound if sound else labels.is_damaged(label) for label in classes]
         best, is_tap = probabilities.argmax(axis=1), self.card.kind == "tap"

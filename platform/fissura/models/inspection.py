@@ -8,20 +8,16 @@ import pyarrow as pa
 from fissura.errors import FissuraError
 from fissura.media.archives import Files, file_names, read_file
 from fissura.media.extracting import EMPTY, NO_TAP, Media, extract, kind_of
-from fissura.models import registry, shipped
+from fissura.models import registry
 from fissura.models.bundle import Bundle
 from fissura.models.voting import vote
-from fissura.photos import images
-from fissura.photos.heat import heat_map
+from fissura.photos import answering
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import Row
 from fissura.taps.widths import ESTIMATES
-from fissura.widths import answering
 from fissura.widths.sizes import USUAL_LIMIT_MM
 
 Folder = str | os.PathLike[str] | None
-
-_LONGEST_STEM = 55  # With up to four bytes a letter, a name stays within 255.
 
 
 def inspect(
@@ -67,7 +63,7 @@ def _answer(home: Home, path: Path, models: dict[str, str], options: answering.O
     bundle = registry.load(home, models[kind]) if kind in models else None
     about = {"model": bundle and bundle.name, "simulated_model": bundle and bundle.card.simulated}
     if kind == "photo" and bundle:
-        return _photo(home, media, path.stem, bundle, options) | about
+        return answering.answer(home, media, path.stem, bundle, options) | about
     rows, outcome = extract(kind, [media], bundle.settings if bundle else None)
     if (error := outcome.errors.get(media.key, NO_TAP)) != NO_TAP:
         raise FissuraError(error)
@@ -84,23 +80,4 @@ def _recording(taps: pa.Table, bundle: Bundle | None) -> Row:
             {"onset_s": onset_s, **{name: finding[name] for name in blank}}
             for onset_s, finding in zip(taps["onset_s"].to_pylist(), findings, strict=True)
         ],
-    }
-
-
-def _photo(home: Home, media: Media, stem: str, bundle: Bundle, options: answering.Options) -> Row:
-    picture = images.decode(media.data).picture
-    outputs = bundle.network.run_picture(picture)
-    key = pa.table({"dataset": [media.dataset], "sha256": [media.sha256]})
-    (finding,) = bundle.findings(key, outputs).to_pylist()
-    tiles = bundle.tiles(outputs)
-    name = f"{stem[:_LONGEST_STEM]}-{media.sha256[:8]}"  # Cameras reuse names.
-    return {
-        "size": list(picture.size),
-        **{name: finding[name] for name in ("label", "probability", "unfamiliar")},
-        **answering.answer(
-            home, picture, tiles if bundle.name == shipped.PHOTO else None, name, options
-        ),
-        "tiles": tiles.round(3).tolist(),
-        "heat_map": options.heat_maps
-        and answering.save(heat_map(picture, tiles), options.heat_maps / f"{name}-heat.jpg"),
     }

@@ -9,6 +9,7 @@ from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
 from fissura.models import shipped
 from fissura.models.bundle import Bundle
+from fissura.models.shipped.checked import Checked
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import FEATURES, PROMOTIONS
@@ -37,8 +38,9 @@ def load(home: Home, name: str, threads: int = 0) -> Bundle:
     return _open(name, folder, folder.stat().st_mtime_ns, threads)
 
 
-def shipped_photo(threads: int = 0) -> Bundle:
-    return _open(shipped.PHOTO, shipped.FOLDER, 0, threads)
+@lru_cache(maxsize=2)
+def shipped_photo(threads: int) -> Bundle:
+    return Checked(shipped.PHOTO, shipped.FOLDER, threads)
 
 
 @lru_cache(maxsize=4)

@@ -46,7 +46,7 @@ def scores_of(home: Home, bundle: Bundle, files: pa.Table) -> Scores | None:
     if not len(files):
         return None
     rows = inputs.read_rows(home, bundle.card.kind, files)
-    probabilities = bundle.card.calibration.wholes(bundle.network.run_rows(rows))
+    probabilities = bundle.probabilities(rows, bundle.network.run_rows(rows))
     return scores(bundle, rows, probabilities.argmax(axis=1))
 
 

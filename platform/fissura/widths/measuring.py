@@ -45,6 +45,7 @@ def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
                 "marker": survey.marker and survey.marker.id,
                 "latitude": latitude,
                 "longitude": longitude,
+                "outlined_px": survey.length_px,
                 "survey": surveys.encode(survey),
             }
         )

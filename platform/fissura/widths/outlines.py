@@ -14,7 +14,8 @@ from fissura.models.network import open_session
 
 Pixels = NDArray[np.uint8]
 
-RULED_OUT = 0.1  # A tile that is less likely than this to be cracked.
+_RULED_OUT = 0.1  # A tile that is less likely than this to be cracked.
+LIKELY = 128  # A pixel that is on a crack.
 _MARGIN_PX = 32
 _MULTIPLE_PX = 32
 
@@ -30,13 +31,13 @@ def outline(pixels: Pixels, tiles: NDArray[np.float64], threads: int = 0) -> Pix
         for length, count in zip(pixels.shape[:2], tiles.shape, strict=True)
     )
     unseen = set(itertools.product(*map(range, tiles.shape)))
-    waiting = sorted(tile for tile in unseen if tiles[tile] >= RULED_OUT)
+    waiting = sorted(tile for tile in unseen if tiles[tile] >= _RULED_OUT)
     unseen -= set(waiting)
     for row, column in waiting:
         box = slice(*downs[row : row + 2]), slice(*acrosses[column : column + 2])
         likely[box] = found = _run(pixels, box, threads)
         edges = {(-1, 0): found[0], (1, 0): found[-1], (0, -1): found[:, 0], (0, 1): found[:, -1]}
-        reached = {(row + y, column + x) for (y, x), edge in edges.items() if edge.max() >= 128}
+        reached = {(row + y, column + x) for (y, x), edge in edges.items() if edge.max() >= LIKELY}
         waiting += sorted(reached & unseen)
         unseen -= reached
     return likely

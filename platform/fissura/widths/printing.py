@@ -1,6 +1,7 @@
 """Markers to print at true size, and which crack each is for."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -55,7 +56,7 @@ def print_markers(
         if structure is None or crack is None or count != 1:
             raise FissuraError("To tie a marker, give one marker both a structure and a crack.")
         tie = {"structure": checked_id("structure", structure), "crack": checked_id("crack", crack)}
-    ids = _free_ids(home, tie)[:count] if marker is None else list(range(marker, marker + count))
+    ids = _free_ids(home, tie)[:count] if marker is None else range(marker, marker + count)
     if not (0 < count == len(ids) and ids[0] >= 0 and ids[-1] < IDS):
         raise FissuraError(f"Markers have the ids 0 to {IDS - 1}. Ask for fewer, or name an id.")
     for row in Snapshot(home, MARKERS).read(where=pc.field("marker") == ids[0]).to_pylist():
@@ -70,7 +71,7 @@ def print_markers(
         size = {"size_mm": printed_mm} if printed_mm else {}
         correct(home, MARKERS, [tie | {"marker": ids[0]} | size])
         refresh(home)
-    return {"file": str(path), "markers": ids, "size_mm": MARKER_MM}
+    return {"file": str(path), "markers": list(ids), "size_mm": MARKER_MM}
 
 
 def _free_ids(home: Home, tie: dict[str, str]) -> list[int]:
@@ -84,7 +85,7 @@ def _free_ids(home: Home, tie: dict[str, str]) -> list[int]:
     return own or sorted(allowed, key=lambda marker: (marker in used, marker))
 
 
-def _page(ids: list[int]) -> Image.Image:
+def _page(ids: Sequence[int]) -> Image.Image:
     page = Image.new("1", _px(*_PAGE_MM), 1)
     pen, font = ImageDraw.Draw(page), ImageFont.load_default(3 * _PX_PER_MM)
     advice = (

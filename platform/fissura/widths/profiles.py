@@ -53,8 +53,12 @@ def profile_width_px(grey_levels: ArrayLike) -> float:
         raise FissuraError(f"A profile is one line of at least {_FEWEST_LEVELS} grey levels.")
     if not (np.isfinite(levels).all() and levels.min() >= 0 and levels.any()):
         raise FissuraError("Grey levels must be 0 or more, and not all 0.")
-    dips = find_dips(levels[None], len(levels) / 6)
+    dips = dip_of(levels)
     return float(widths_px(dips, dips.flatness)[0])
+
+
+def dip_of(levels: Array) -> Dips:
+    return find_dips(levels[None], len(levels) / 6)
 
 
 def find_dips(levels: Array, spread_px: float) -> Dips:

@@ -9,6 +9,8 @@ from fissura.widths.surveys import Trace
 _PATCH_PX = 160
 _PATCHES = 16
 _FINE_PX, _COARSE_PX = 1.2, 3.0
+_EDGE_IN_SIGMAS = 1.1  # 0.9 for a thin line, and 1.35 for a step.
+_SURFACE_PX = 2.1  # Concrete's own mottling passes for up to this much blur.
 _MOST_BLUR_PX = 20.0
 
 
@@ -24,7 +26,13 @@ def blur_and_grey(grey: NDArray[np.uint8], traces: list[Trace]) -> tuple[float, 
     corners = np.unique(((places - _PATCH_PX / 2) // 32 * 32).clip(0, room).astype(int), axis=0)
     patches = [grey[y : y + _PATCH_PX, x : x + _PATCH_PX].astype(np.float32) for x, y in corners]
     levels = [np.percentile(patch[::4, ::4], 65) for patch in patches]
-    return round(float(np.median(list(map(_blur_px, patches)))), 2), float(np.median(levels))
+    blur_px = float(np.median([_blur_px(patch) for patch in patches]))
+    if traces:  # A wide crack passes for blur, but no photo is softer than its sharpest edges.
+        edges_px = np.concatenate([trace.edges_px for trace in traces])
+        blur_px = min(blur_px, float(np.percentile(edges_px, 25)) / _EDGE_IN_SIGMAS)
+    else:
+        blur_px = max(blur_px**2 - _SURFACE_PX**2, 0) ** 0.5
+    return round(blur_px, 2), float(np.median(levels))
 
 
 def _blur_px(patch: NDArray[np.float32]) -> float:

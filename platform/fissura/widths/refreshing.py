@@ -15,7 +15,7 @@ from fissura.widths import surveys
 from fissura.widths.places import Ties
 from fissura.widths.series import measured_rows
 
-_SURVEYED = [name for name in SURVEYS.columns if name != "survey"]
+_SURVEYED = [name for name in SURVEYS.columns if name in WIDTHS.columns]
 _STATED = [*FILE_KEY, "path", "structure", "crack", "time", "mm_per_px"]
 
 

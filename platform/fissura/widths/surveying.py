@@ -1,5 +1,7 @@
 """Measuring one photo. `inspect`, `ingest`, `score` and the stream all come here."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -7,11 +9,15 @@ from PIL import Image
 
 from fissura.models import registry
 from fissura.widths import markers
-from fissura.widths.outlines import outline
+from fissura.widths.outlines import LIKELY, outline
 from fissura.widths.quality import blur_and_grey
-from fissura.widths.surveys import Landmarks, Survey
+from fissura.widths.surveys import Landmarks, Marker, Survey, Trace
 from fissura.widths.tracing import Grey, trace_cracks
 
+_REDUCTION = 4
+_LEAST_REDUCED_PX = 150
+_LEAST_GAP_PX = 44
+_SUSPECT_SHARE = 0.03
 _LANDMARKS = 1000
 _LANDMARKS_PX = 1000
 
@@ -24,26 +30,59 @@ def survey(
     `tiles` is what the shipped classifier makes of the photo, if that is at hand. No other chooses
     where to look, so that promoting a model never moves a width.
     """
-    if tiles is None:
-        bundle = registry.shipped_photo(threads)
-        tiles = bundle.tiles(bundle.network.run_picture(picture))
     pixels = np.asarray(picture)
-    grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+    grey = _grey(pixels)
     marker = markers.find_marker(grey)
-    likely = outline(pixels, tiles, threads)
-    if marker:
-        cv2.fillConvexPoly(likely, markers.paper(marker), 0)
+    tiles = _classified(picture, threads) if tiles is None else tiles
+    gaps: list[Trace] = []
+    if min(picture.size) >= _REDUCTION * _LEAST_REDUCED_PX:
+        # A crack that fills much of a tile shows better in a smaller copy.
+        small = picture.reduce(_REDUCTION)
+        afar = _without(
+            marker, outline(np.asarray(small), _classified(small, threads), threads), _REDUCTION
+        )
+        suspect = cv2.resize(
+            (afar >= LIKELY).astype(np.float32), tiles.shape[::-1], interpolation=cv2.INTER_AREA
+        )
+        tiles = np.where(suspect > _SUSPECT_SHARE, 1, tiles)
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_LEAST_GAP_PX // _REDUCTION,) * 2)
+        thick = np.asarray(cv2.morphologyEx(afar, cv2.MORPH_OPEN, disc), np.uint8)
+        gaps, gap_mask = trace_cracks(_grey(np.asarray(small)), thick)
+    likely = _without(marker, outline(pixels, tiles, threads))
+    if gaps:  # From close up, their edges and the grit in them look like cracks of their own.
+        likely[_enlarged(cv2.dilate(gap_mask, np.ones((9, 9), np.uint8)), picture) > 0] = 0
     traces, mask = trace_cracks(grey, likely)
+    if gaps:
+        mask[_enlarged(gap_mask, picture) > 127] = 255
+    traces += [gap.enlarged(_REDUCTION) for gap in gaps]
     return Survey(picture.size, *blur_and_grey(grey, traces), marker, traces), mask
+
+
+def _without(marker: Marker | None, plane: Grey, reduction: int = 1) -> Grey:
+    if marker:
+        cv2.fillConvexPoly(plane, markers.paper(marker) // reduction, 0)
+    return plane
+
+
+def _classified(picture: Image.Image, threads: int) -> NDArray[np.float64]:
+    bundle = registry.shipped_photo(threads)
+    return bundle.tiles(bundle.network.run_picture(picture))
+
+
+def _grey(pixels: Grey) -> Grey:
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def _enlarged(mask: NDArray[Any], picture: Image.Image) -> Grey:
+    whole = np.asarray(cv2.resize(mask, None, fx=_REDUCTION, fy=_REDUCTION), np.uint8)
+    return whole[: picture.height, : picture.width]
 
 
 def landmarks(picture: Image.Image, surveyed: Survey) -> Landmarks | None:
     """None are on the marker, which may be moved."""
     factor = -(-max(picture.size) // _LANDMARKS_PX)
     grey = np.asarray(picture.reduce(factor).convert("L"))
-    allowed = np.full_like(grey, 255)
-    if surveyed.marker:
-        cv2.fillConvexPoly(allowed, markers.paper(surveyed.marker) // factor, 0)
+    allowed = _without(surveyed.marker, np.full_like(grey, 255), factor)
     sift = cv2.SIFT.create(contrastThreshold=0.005)
     points = sorted(sift.detect(grey, allowed), key=lambda point: -point.response)[:_LANDMARKS]
     if not points:

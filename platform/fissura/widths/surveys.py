@@ -21,13 +21,19 @@ class Trace:
     """One crack with its branches, as spots along their centre lines.
 
     `steps` is the stretch of centre line that each spot stands for, as a vector. `resolved` goes
-    from 0 where the crack is narrower than the blur to 1 where its inside shows.
+    from 0 where the crack is narrower than the blur to 1 where its inside shows. `edges_px` is
+    how soft its edges are, in the copy of the photo that it was measured in.
     """
 
     places: np.ndarray
     steps: np.ndarray
     widths_px: np.ndarray
     resolved: np.ndarray
+    edges_px: np.ndarray
+
+    def enlarged(self, factor: int) -> "Trace":
+        places, steps = (self.places + 0.5) * factor - 0.5, self.steps * factor
+        return Trace(places, steps, self.widths_px * factor, self.resolved, self.edges_px)
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,10 @@ class Survey:
     marker: Marker | None = None
     traces: list[Trace] = field(default_factory=list)
     landmarks: Landmarks | None = None
+
+    @property
+    def length_px(self) -> float:
+        return float(sum(np.linalg.norm(trace.steps, axis=1).sum() for trace in self.traces))
 
 
 def encode(survey: Survey) -> bytes:

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from fissura.widths import profiles
 from fissura.widths.centre_lines import Numbers, centre_lines
+from fissura.widths.outlines import LIKELY
 from fissura.widths.scales import Array
 from fissura.widths.surveys import Trace
 
 Grey = NDArray[np.uint8]
 
-_LIKELY, _SURE = 128, 200
+_SURE = 200
 _CELL_PX = 8  # Patches that come within two or three cells of each other are one crack.
 _LEAST_LENGTH_PX = 48
 _LEAST_SLENDERNESS = 3.5
@@ -46,7 +47,7 @@ def trace_cracks(grey: Grey, likely: Grey) -> tuple[list[Trace], Grey]:
 
 
 def _patches(likely: Grey) -> Iterator[tuple[tuple[slice, slice], NDArray[np.bool_]]]:
-    downs, acrosses = np.divmod(np.flatnonzero(likely >= _LIKELY), likely.shape[1])
+    downs, acrosses = np.divmod(np.flatnonzero(likely >= LIKELY), likely.shape[1])
     cells = np.zeros([length // _CELL_PX + 1 for length in likely.shape], np.uint8)
     cells[downs // _CELL_PX, acrosses // _CELL_PX] = 1
     _, numbers = cv2.connectedComponents(cv2.dilate(cells, np.ones((3, 3), np.uint8)))
@@ -94,7 +95,7 @@ def _measured(grey: Grey, pixels: Numbers, wide: Array) -> tuple[Array, ...] | N
     widths = np.interp(spots, spots[kept], _running_median(widths[kept], _SMOOTHED_SPOTS))
     resolved = profiles.shows_inside(_running_median(dips.span_px, _SMOOTHED_SPOTS), flatness)
     moving = steps[spots].any(axis=1)
-    columns = line[spots], steps[spots] * len(line) / len(spots), widths, resolved
+    columns = line[spots], steps[spots] * len(line) / len(spots), widths, resolved, dips.edge_px
     return tuple(column[moving] for column in columns)
 
 

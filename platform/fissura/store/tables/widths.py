@@ -17,6 +17,7 @@ SURVEYS = Table(
         "marker": COUNT,
         "latitude": NUMBER,
         "longitude": NUMBER,
+        "outlined_px": NUMBER,
         "survey": pa.binary(),
     },
 )

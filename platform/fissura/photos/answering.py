@@ -1,14 +1,21 @@
-"""What `inspect` says of the cracks in a photo."""
+"""What `inspect` says of a photo."""
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from PIL import Image
 
 from fissura.errors import FissuraError
+from fissura.media.extracting import Media
+from fissura.models import shipped
+from fissura.models.bundle import Bundle
+from fissura.models.shipped.checked import OUTLINED
+from fissura.photos import images
+from fissura.photos.heat import heat_map
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
 from fissura.store.tables import MARKERS, Row
@@ -16,6 +23,7 @@ from fissura.widths import scales, sizes
 from fissura.widths.surveys import Survey
 
 _DISAGREEING = 0.1
+_LONGEST_STEM = 55  # With up to four bytes a letter, a name stays within 255.
 
 
 @dataclass(frozen=True)
@@ -35,13 +43,37 @@ class Options:
             raise FissuraError("The limit must be more than 0 mm.")
 
 
-def answer(
-    home: Home, picture: Image.Image, tiles: NDArray[np.float64] | None, name: str, options: Options
-) -> Row:
-    """The files that are asked for have names that begin with `name`."""
-    from fissura.widths import pictures, surveying  # OpenCV is slow to load, and taps need none.
+def answer(home: Home, media: Media, stem: str, bundle: Bundle, options: Options) -> Row:
+    """The files that are asked for have names that begin with `stem`."""
+    from fissura.widths import surveying  # OpenCV is slow to load, and taps need none.
 
-    survey, mask = surveying.survey(picture, tiles)
+    picture = images.decode(media.data).picture
+    outputs = bundle.network.run_picture(picture)
+    tiles = bundle.tiles(outputs)
+    survey, mask = surveying.survey(picture, tiles if bundle.name == shipped.PHOTO else None)
+    row = {"dataset": media.dataset, "sha256": media.sha256, OUTLINED: survey.length_px}
+    (finding,) = bundle.findings(pa.Table.from_pylist([row]), outputs).to_pylist()
+    name = f"{stem[:_LONGEST_STEM]}-{media.sha256[:8]}"  # Cameras reuse names.
+    heat = options.heat_maps and _save(
+        heat_map(picture, tiles), options.heat_maps / f"{name}-heat.jpg"
+    )
+    return {
+        "size": list(picture.size),
+        **{key: finding[key] for key in ("label", "probability", "unfamiliar")},
+        **_measured(home, picture, survey, mask, name, options),
+        "tiles": tiles.round(3).tolist(),
+        "heat_map": heat,
+    }
+
+
+def _measured(
+    home: Home,
+    picture: Image.Image,
+    survey: Survey,
+    mask: NDArray[np.uint8],
+    name: str,
+    options: Options,
+) -> Row:
     if survey.marker and not options.marker_mm:
         options = replace(options, marker_mm=_printed_mm(home, survey.marker.id))
     scale = scales.scale_of(survey.marker, options.mm_per_px, options.marker_mm)
@@ -53,10 +85,12 @@ def answer(
     warnings += _disagreement(survey, options)
     mask_path = picture_path = None
     if options.masks:
-        mask_path = save(Image.fromarray(mask), options.masks / f"{name}-mask.png")
+        mask_path = _save(Image.fromarray(mask), options.masks / f"{name}-mask.png")
     if options.pictures:
-        drawn = pictures.annotated(picture, mask, cracks, survey.marker, mm_per_px, warnings)
-        picture_path = save(drawn, options.pictures / f"{name}-widths.jpg")
+        from fissura.widths.pictures import annotated
+
+        drawn = annotated(picture, mask, cracks, survey.marker, mm_per_px, warnings)
+        picture_path = _save(drawn, options.pictures / f"{name}-widths.jpg")
     widest = asdict(cracks[0]) if cracks else {}
     return {
         "crack_width_px": widest.get("width_px"),
@@ -73,7 +107,7 @@ def answer(
     }
 
 
-def save(picture: Image.Image, path: Path) -> str:
+def _save(picture: Image.Image, path: Path) -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
     picture.save(path, quality=90, compress_level=1)
     return str(path)
