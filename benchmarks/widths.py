@@ -17,6 +17,7 @@ import fissura
 from benchmarks import public, speed, walls
 from benchmarks.rendering import DISTRACTIONS, Camera, Wall, photo
 from fissura.widths import comparing, profiles, scales, sizes, surveying
+from fissura.widths.landmarks import find_landmarks
 
 _TEST = "photos/sdnet2018/test"
 
@@ -135,7 +136,7 @@ def of_repeats(count: int = 30) -> None:
             camera = camera if seed % 3 else replace(camera, tilt_deg=rng.uniform(0, 8))
             picture = Image.open(io.BytesIO(photo(replace(wall, width_mm=width_mm), camera)))
             survey, _ = surveying.survey(picture)
-            survey = replace(survey, landmarks=surveying.landmarks(picture, survey))
+            survey = replace(survey, landmarks=find_landmarks(picture, survey.marker))
             scale = scales.scale_of(survey.marker, None if seed % 3 else camera.mm_per_px)
             views += [comparing.View(survey, scale)] * bool(survey.traces and scale)
         if len(views) == 2 and (change := comparing.compare(*views)):

@@ -81,9 +81,14 @@ def _lit(tile: Tile, cover: Plane, width: float, is_plain: bool, rng: Generator)
     roughness = np.abs(sample[:, 2:] - sample[:, :-2]).mean() / (sample.mean() + 1)
     faintest = min(0.17 + 5 * roughness / min(width, 2) + width / 60, 0.8 if width < 6 else 0.65)
     depth = rng.uniform(faintest, 0.97)
+    if width < 4 and rng.random() < 0.4:  # Most real hairlines are barely there.
+        depth = faintest * rng.uniform(0.5, 1)
     shade = cover * depth
     if not is_plain:
-        shade *= np.minimum(1 + rng.uniform(0, 0.3) * noise(rng, log_uniform(rng, 4, 30)), 1.2)
+        shade *= np.minimum(
+            1 + rng.uniform(0, 0.3 + 0.25 * (width < 4)) * noise(rng, log_uniform(rng, 4, 30)),
+            1.2 / depth**0.5,
+        ).clip(0)
         shift = np.rint(direction(rng) * rng.uniform(1, 2 + width / 2)).astype(int)
         moved = np.roll(cover, shift, (0, 1))
         if rng.random() < 0.4:  # The sun catches one lip.

@@ -1,4 +1,4 @@
-"""A small U-Net that says of each pixel whether it is on a crack."""
+"""A small U-Net that says of each pixel whether it is on a crack, and whether on clutter."""
 
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ _CHANNELS = (16, 32, 48, 96, 128)
 
 
 class OutlineNet(nn.Module):
-    """From 8-bit RGB, with sides that 32 divides, to log-odds.
+    """From 8-bit RGB, with sides that 32 divides, to two planes of log-odds.
 
     No layer works at full size, which would double the time. The last one answers for four pixels.
     """
@@ -26,7 +26,7 @@ class OutlineNet(nn.Module):
         self.bottom = _Residual(_CHANNELS[-1])
         self.narrowings = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairs)
         self.ups = nn.ModuleList(_stage(fine, fine) for fine, _ in pairs)
-        self.last = nn.Conv2d(_CHANNELS[0], 4, 3, padding=1)
+        self.last = nn.Conv2d(_CHANNELS[0], 2 * 4, 3, padding=1)
         assert self.last.bias is not None
         nn.init.constant_(self.last.bias, -3)  # Few pixels are on a crack.
 
@@ -40,7 +40,7 @@ class OutlineNet(nn.Module):
         maps = self.bottom(maps)
         for narrowing, up in zip(self.narrowings[::-1], self.ups[::-1], strict=True):
             maps = up(skips.pop() + nn.functional.interpolate(narrowing(maps), scale_factor=2))
-        return nn.functional.pixel_shuffle(self.last(maps), 2)[:, 0]
+        return nn.functional.pixel_shuffle(self.last(maps), 2)
 
 
 class _Residual(nn.Module):

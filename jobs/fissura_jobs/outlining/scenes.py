@@ -16,10 +16,14 @@ from fissura_jobs.outlining.surfaces import SIDE_PX, surface, viewed, weathered
 T = TypeVar("T")
 
 _AROUND = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], np.uint8)
+_SQUARE = np.ones((5, 5), np.uint8)
 
 
 class Scenes(torch.utils.data.IterableDataset[tuple[Tile, Tile]]):
-    """`outlined` has real cracked tiles, each with a model's outline of its cracks."""
+    """Each scene comes with two planes: its cracks, and the edges of its clutter.
+
+    `outlined` has real cracked tiles, each with a model's outline of its cracks.
+    """
 
     def __init__(
         self, sound: Sequence[Tile], outlined: Sequence[tuple[Tile, Tile]], seed: int
@@ -36,25 +40,36 @@ class Scenes(torch.utils.data.IterableDataset[tuple[Tile, Tile]]):
 
     def _scene(self, rng: Generator) -> tuple[Tile, Tile]:
         outline: Plane = np.zeros((SIDE_PX, SIDE_PX), np.float32)
-        is_real = bool(self._outlined) and rng.random() < 0.3
-        if is_real:
-            scale = 1.0 if rng.random() < 0.3 else log_uniform(rng, 0.25, 2)
-            tile, known = viewed(rng, scale, *_one_of(self._outlined, rng))
-            tile, outline = weathered(tile, rng), np.minimum(known / np.float32(160), 1)
+        if is_real := bool(self._outlined) and rng.random() < 0.33:
+            tile, outline = _real(*_one_of(self._outlined, rng), rng)
         else:
             tile = surface(_one_of(self._sound, rng), rng)
-        while rng.random() < (0.12 if is_real else 0.35):
+        bare = tile
+        while rng.random() < (0.1 if is_real else 0.35):
             tile = clutter.marked(tile, rng)
+        marks = cv2.cvtColor(cv2.absdiff(tile, bare), cv2.COLOR_RGB2GRAY) > 12
         if not is_real and rng.random() < 0.65:
             tile, cover = fractured(tile, rng)
             # A hairline's outline is as wide as its blur, so that it is never broken.
-            outline = np.asarray(cv2.dilate(np.minimum(cover * 2, 1), _AROUND), np.float32)
-            outline = np.maximum(outline * 0.7, cover)
-        if rng.random() < 0.15:
+            outline = np.asarray(cv2.dilate(np.minimum(cover * 3, 1), _AROUND), np.float32)
+            outline = np.maximum(cv2.blur(outline, (3, 3)) ** 2, cover)
+        if rng.random() < 0.13:
             (other,) = viewed(rng, 1, _one_of(self._sound, rng))
             tile, hidden = clutter.covered(tile, other, rng)
-            outline = outline * (1 - hidden)
-        return _photographed(tile, rng), np.asarray(outline * 255, np.uint8)
+            outline, marks = outline * (1 - hidden), marks | (hidden > 0.5)
+        # The edges are what a classifier takes for a crack, and all that shows of a wide shadow.
+        edges = cv2.morphologyEx(marks.astype(np.uint8), cv2.MORPH_GRADIENT, _SQUARE)
+        return _photographed(tile, rng), np.asarray(np.stack([outline, edges]) * 255, np.uint8)
+
+
+def _real(tile: Tile, outline: Tile, rng: Generator) -> tuple[Tile, Plane]:
+    """Only a bold crack can still be seen from afar, or on a rougher surface."""
+    grey = tile[..., 1]
+    is_bold = grey[outline > 127].mean() < 0.65 * grey.mean()
+    scale = 1.0 if rng.random() < 0.4 else log_uniform(rng, 0.25 if is_bold else 0.9, 2)
+    tile, outline = viewed(rng, scale, tile, outline)
+    gain = 1 / (255 * min(scale, 1) ** 0.4)
+    return weathered(tile, rng) if is_bold else tile, np.minimum(outline * np.float32(gain), 1)
 
 
 def _one_of(choices: Sequence[T], rng: Generator) -> T:

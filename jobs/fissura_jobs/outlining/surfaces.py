@@ -32,6 +32,8 @@ def surface(tile: Tile, rng: Generator) -> Tile:
     """A sound tile as it is, or made smoother, rougher, pitted or stained."""
     scale = 1.0 if rng.random() < 0.45 else log_uniform(rng, 0.4, 3)
     (tile,) = viewed(rng, scale, tile)
+    if scale == 1 and rng.random() < 0.5:
+        return tile
     if rng.random() < 0.6:
         mean = tile[::8, ::8].mean()
         gain = min(log_uniform(rng, 0.4, 4), max(45 / (tile[::8, ::8, 1].std() + 1), 1))

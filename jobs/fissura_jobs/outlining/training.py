@@ -2,13 +2,10 @@
 
 import logging
 import os
-import warnings
 from collections.abc import Sequence
-from pathlib import Path
 
 import cv2
 import numpy as np
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 
@@ -21,8 +18,8 @@ from fissura_jobs.training.pacing import pace
 log = logging.getLogger(__name__)
 
 _LEARNING_RATE = 4e-3
-_FIRST_SHARE = 0.3
-_LEAST_SURE_PX = 150
+_ROUNDS = (0.27, 0.23, 0.5)
+_LEAST_SURE_PX = 100
 
 
 def train(
@@ -34,27 +31,15 @@ def train(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network = OutlineNet()
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    first = round(steps * _FIRST_SHARE)
-    _fit(network, Scenes(sound, [], 2 * seed), first, batch, device)
-    outlines = ((tile, _outline(network, tile, device)) for tile in map(_fitted, cracked))
-    outlined = [(tile, outline) for tile, outline in outlines if outline.any()]
-    _fit(network, Scenes(sound, outlined, 2 * seed + 1), steps - first, batch, device)
+    outlined: list[tuple[Tile, Tile]] = []
+    for number, share in enumerate(_ROUNDS):
+        if number:
+            outlines = ((tile, _outline(network, tile, device)) for tile in map(_fitted, cracked))
+            outlined = [(tile, outline) for tile, outline in outlines if outline.any()]
+            log.info("%d of %d cracked tiles are outlined", len(outlined), len(cracked))
+        scenes = Scenes(sound, outlined, len(_ROUNDS) * seed + number)
+        _fit(network, scenes, round(steps * share), batch, device)
     return network.cpu(), len(outlined)
-
-
-def export(network: OutlineNet, graph: Path, weights: Path) -> None:
-    tensors = {name: tensor.half().contiguous() for name, tensor in network.state_dict().items()}
-    weights.write_bytes(safetensors.torch.save(tensors))
-    with warnings.catch_warnings(action="ignore"):  # Of the old exporter.
-        torch.onnx.export(
-            nn.Sequential(network, nn.Sigmoid()).eval(),
-            (torch.zeros((1, SIDE_PX, SIDE_PX, 3), dtype=torch.uint8),),
-            graph,
-            input_names=["image"],
-            output_names=["crack"],
-            dynamic_axes={name: {1: "height", 2: "width"} for name in ("image", "crack")},
-            dynamo=False,
-        )
 
 
 def _fit(network: OutlineNet, scenes: Scenes, steps: int, batch: int, device: torch.device) -> None:
@@ -79,11 +64,11 @@ def _fit(network: OutlineNet, scenes: Scenes, steps: int, batch: int, device: to
 
 def _loss(logits: Tensor, wanted: Tensor) -> Tensor:
     """Cross-entropy, and the overlap in each tile, in which a hairline counts as much as a gap."""
-    found = logits.sigmoid()
-    apart = (found - wanted).square().sum((1, 2))
-    sizes = (found.square() + wanted.square()).sum((1, 2))
+    found, cracks = logits[:, 0].sigmoid(), wanted[:, 0]
+    apart = (found - cracks).square().sum((1, 2))
+    sizes = (found.square() + cracks.square()).sum((1, 2))
     entropy = nn.functional.binary_cross_entropy_with_logits(logits, wanted)
-    return 4 * entropy + (apart / (sizes + 200)).mean()
+    return 6 * entropy + (apart / (sizes + 200)).mean()
 
 
 def _fitted(tile: Tile) -> Tile:
@@ -94,9 +79,11 @@ def _outline(network: OutlineNet, tile: Tile, device: torch.device) -> Tile:
     """The tile is known to be cracked, so what is only likely counts if it joins what is sure."""
     turned = torch.tensor(np.stack([np.rot90(tile, turn) for turn in range(4)]), device=device)
     with torch.no_grad():
-        answers = network(turned).sigmoid().cpu().numpy()
+        answers = network(turned)[:, 0].sigmoid().cpu().numpy()
     likely = np.mean([np.rot90(answer, -turn) for turn, answer in enumerate(answers)], axis=0)
-    count, patches = cv2.connectedComponents((likely > 0.15).astype(np.uint8))
-    sure = np.bincount(patches[likely > 0.5], minlength=count)
+    count, patches = cv2.connectedComponents((likely > 0.08).astype(np.uint8))
+    sure = np.bincount(patches[likely > 0.3], minlength=count)
     kept = (sure > 20) & (sure.sum() >= _LEAST_SURE_PX)
-    return np.asarray(np.clip((likely - 0.15) / 0.6, 0, 1) * kept[patches] * 255, np.uint8)
+    # Against the peak nearby, so that a faint outline gets surer but no wider.
+    peaks = cv2.dilate(likely, np.ones((7, 7), np.uint8)).clip(0.25)
+    return np.asarray(likely / peaks * kept[patches] * 255, np.uint8)

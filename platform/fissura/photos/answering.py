@@ -13,7 +13,7 @@ from fissura.errors import FissuraError
 from fissura.media.extracting import Media
 from fissura.models import shipped
 from fissura.models.bundle import Bundle
-from fissura.models.shipped.checked import OUTLINED
+from fissura.models.shipped.checked import SURVEYED
 from fissura.photos import images
 from fissura.photos.heat import heat_map
 from fissura.store.delta import Snapshot
@@ -51,7 +51,7 @@ def answer(home: Home, media: Media, stem: str, bundle: Bundle, options: Options
     outputs = bundle.network.run_picture(picture)
     tiles = bundle.tiles(outputs)
     survey, mask = surveying.survey(picture, tiles if bundle.name == shipped.PHOTO else None)
-    row = {"dataset": media.dataset, "sha256": media.sha256, OUTLINED: survey.length_px}
+    row = {"dataset": media.dataset, "sha256": media.sha256, SURVEYED: survey.probability}
     (finding,) = bundle.findings(pa.Table.from_pylist([row]), outputs).to_pylist()
     name = f"{stem[:_LONGEST_STEM]}-{media.sha256[:8]}"  # Cameras reuse names.
     heat = options.heat_maps and _save(

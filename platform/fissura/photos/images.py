@@ -14,6 +14,7 @@ from fissura.errors import FissuraError
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif", ".bmp"})
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "BMP")
 _SMALLEST_PX = 32
+_LONGEST_PX = 32_000  # OpenCV addresses pixels in 16 bits.
 
 pi_heif.register_heif_opener()
 
@@ -35,6 +36,8 @@ def decode(data: bytes) -> Photo:
         raise FissuraError(f"not a readable photo: {error}") from error
     if min(picture.size) < _SMALLEST_PX:
         raise FissuraError(f"the photo is under {_SMALLEST_PX} pixels on a side")
+    if max(picture.size) > _LONGEST_PX:
+        raise FissuraError(f"the photo is over {_LONGEST_PX:,} pixels on a side")
     if picture.mode.startswith("I;16"):  # Pillow's own conversion clips these to white.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     return Photo(picture if picture.mode == "RGB" else picture.convert("RGB"), made_at, position)

@@ -2,16 +2,15 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from fissura.widths import sizes
+from fissura.widths.landmarks import aligning
 from fissura.widths.scales import Array, Scale, homography, mapped
 from fissura.widths.surveys import Survey
 
-_FEWEST_LANDMARKS = 15
 _FEWEST_SPOTS = 30
 _LEAST_SHARE = 0.5
 _REACH = 0.003  # Of the photo's longer side.
@@ -81,19 +80,9 @@ def _own(
 
 
 def _by_landmarks(survey: Survey, onto: Survey) -> Array | None:
-    ours, theirs = survey.landmarks, onto.landmarks
-    if not (ours and theirs and min(len(ours.places), len(theirs.places)) >= _FEWEST_LANDMARKS):
-        return None
-    nearest = cv2.BFMatcher().knnMatch(
-        ours.looks.astype(np.float32), theirs.looks.astype(np.float32), 2
-    )
-    # One match for each of theirs, or many could fall on one point and agree with any homography.
-    pairs = {a.trainIdx: a.queryIdx for a, b in nearest if a.distance < 0.8 * b.distance}
-    if len(pairs) < _FEWEST_LANDMARKS:
-        return None
-    source, target = ours.places[list(pairs.values())], theirs.places[list(pairs)]
-    matrix, agreeing = cv2.findHomography(source, target, cv2.RANSAC, _REACH * max(onto.size))
-    return np.asarray(matrix, float) if agreeing.sum() >= _FEWEST_LANDMARKS else None
+    if survey.landmarks and onto.landmarks:
+        return aligning(survey.landmarks, onto.landmarks, _REACH * max(onto.size))
+    return None
 
 
 def _by_marker(survey: Survey, onto: Survey) -> Array | None:

@@ -39,10 +39,11 @@ def find_marker(grey: NDArray[np.uint8]) -> Marker | None:
     return Marker(int(np.ravel(ids)[nearest]), _refined(grey, _refined(grey, quads[nearest])))
 
 
-def paper(marker: Marker) -> NDArray[np.int32]:
-    """The corners of the marker with its white margin."""
-    around = SQUARE * (1 + 2 * _PAPER) - _PAPER
-    return np.rint(mapped(homography(SQUARE, marker.corners), around)).astype(np.int32)
+def blank(plane: NDArray[np.uint8], marker: Marker | None, reduction: int = 1) -> None:
+    """Set the marker and its white margin to 0, in a plane that is `reduction` times smaller."""
+    if marker:
+        around = mapped(homography(SQUARE, marker.corners), SQUARE * (1 + 2 * _PAPER) - _PAPER)
+        cv2.fillConvexPoly(plane, np.rint(around / reduction).astype(np.int32), 0)
 
 
 def _refined(grey: NDArray[np.uint8], corners: Array) -> Array:

@@ -28,7 +28,7 @@ Executor = Callable[[Home, list[Task]], Iterable[pa.Table]]
 
 
 def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
-    from fissura.widths import surveying  # OpenCV is slow to load, and most runs need none.
+    from fissura.widths import landmarks, surveying  # OpenCV is slow to load.
 
     photos = open_parts(home, PHOTOS, [task.part]).to_table([*FILE_KEY, "original"])
     rows = []
@@ -36,7 +36,9 @@ def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
         photo = images.decode(row["original"])
         survey, _ = surveying.survey(photo.picture, threads=threads)
         if survey.traces:
-            survey = replace(survey, landmarks=surveying.landmarks(photo.picture, survey))
+            survey = replace(
+                survey, landmarks=landmarks.find_landmarks(photo.picture, survey.marker)
+            )
         latitude, longitude = photo.position or (None, None)
         rows.append(
             row
@@ -45,7 +47,7 @@ def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
                 "marker": survey.marker and survey.marker.id,
                 "latitude": latitude,
                 "longitude": longitude,
-                "outlined_px": survey.length_px,
+                "probability": survey.probability,
                 "survey": surveys.encode(survey),
             }
         )

@@ -101,7 +101,7 @@ def _size(trace: Trace, survey: Survey, scale: Scale | None) -> Size:
             "uncertainty_mm": round(float(doubt_mm), 3),
         }
     return Size(
-        length_px=round(float(lengths_px.sum()), 1),
+        length_px=round(trace.length_px, 1),
         direction_deg=round(float(np.angle(doubled, deg=True)) / 2) % 180,
         width_px=round(float(width_px), 2),
         uncertainty_px=round(doubt_px, 2),

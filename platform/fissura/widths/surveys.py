@@ -31,6 +31,10 @@ class Trace:
     resolved: np.ndarray
     edges_px: np.ndarray
 
+    @property
+    def length_px(self) -> float:
+        return float(np.linalg.norm(self.steps, axis=1).sum())
+
     def enlarged(self, factor: int) -> "Trace":
         places, steps = (self.places + 0.5) * factor - 0.5, self.steps * factor
         return Trace(places, steps, self.widths_px * factor, self.resolved, self.edges_px)
@@ -46,18 +50,18 @@ class Landmarks:
 
 @dataclass(frozen=True)
 class Survey:
-    """`blur_px` is a Gaussian's standard deviation, and `grey` is the level of the surface."""
+    """`probability` is that of a crack somewhere.
+
+    `blur_px` is a Gaussian's standard deviation, and `grey` is the level of the surface.
+    """
 
     size: tuple[int, int]
+    probability: float
     blur_px: float
     grey: float
     marker: Marker | None = None
     traces: list[Trace] = field(default_factory=list)
     landmarks: Landmarks | None = None
-
-    @property
-    def length_px(self) -> float:
-        return float(sum(np.linalg.norm(trace.steps, axis=1).sum() for trace in self.traces))
 
 
 def encode(survey: Survey) -> bytes:

@@ -38,9 +38,8 @@ def trace_cracks(grey: Grey, likely: Grey) -> tuple[list[Trace], Grey]:
         trace = Trace(
             *(np.concatenate(column, dtype=np.float32) for column in zip(*parts, strict=True))
         )
-        length_px = np.linalg.norm(trace.steps, axis=1).sum()
         shortest_px = min(_LEAST_LENGTH_PX, min(grey.shape) / 2)
-        if length_px >= max(shortest_px, _LEAST_SLENDERNESS * np.median(trace.widths_px)):
+        if trace.length_px >= max(shortest_px, _LEAST_SLENDERNESS * np.median(trace.widths_px)):
             traces.append(trace)
             mask[box][patch] = 255
     return traces, mask

@@ -7,7 +7,7 @@ from fissura.store.delta import Snapshot
 PREFIX = "photo/shipped"
 PHOTO = f"{PREFIX}-1"  # New weights get a new number, so that their findings are told apart.
 FOLDER = Path(__file__).with_name("photo")
-OUTLINE = "outline/shipped-1"  # And so that stored photos are measured again.
+OUTLINE = "outline/shipped-1"  # New weights for either model give both a new number.
 OUTLINE_FOLDER = Path(__file__).with_name("outline")
 
 

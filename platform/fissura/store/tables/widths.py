@@ -17,7 +17,7 @@ SURVEYS = Table(
         "marker": COUNT,
         "latitude": NUMBER,
         "longitude": NUMBER,
-        "outlined_px": NUMBER,
+        "probability": NUMBER,
         "survey": pa.binary(),
     },
 )
