@@ -19,7 +19,7 @@ Box = tuple[slice, slice]
 
 LIKELY = 100  # A pixel that is on a crack.
 RULED_OUT = 0.2  # A tile that is less likely than this to be cracked.
-_CLUTTER_PX = 150
+_ON_CLUTTER, _CLUTTER_PX = 50, 150
 _MARGIN_PX = 32
 _MULTIPLE_PX = 32
 
@@ -53,7 +53,7 @@ def outline(pixels: Pixels, suspect: NDArray[np.bool_], threads: int = 0) -> Out
             waiting = set()
             for (y, x), (crack, clutter) in zip(boxes, pool.map(run, boxes.values()), strict=True):
                 found.likely[boxes[y, x]] = crack
-                found.cluttered[y, x] = np.count_nonzero(clutter > 127) > _CLUTTER_PX
+                found.cluttered[y, x] = np.count_nonzero(clutter > _ON_CLUTTER) > _CLUTTER_PX
                 edges = {
                     (y - 1, x): crack[0],
                     (y + 1, x): crack[-1],

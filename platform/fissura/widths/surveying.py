@@ -21,7 +21,9 @@ _REDUCTION = 4
 _LEAST_REDUCED_PX = 150
 _LEAST_GAP_PX = 44
 _SUSPECT_SHARE = 0.03
-_EVEN_ODDS_PX = 40  # The length of outline that makes a crack as likely as not.
+# The length of outline that makes a crack as likely as not. It grows with the photo, as does the
+# longest scratch on a sound wall.
+_EVEN_ODDS_PX, _MOST_EVEN_ODDS_PX = 48, 500
 
 
 def survey(
@@ -49,7 +51,9 @@ def survey(
     if gaps:
         mask[_enlarged(gap_mask, picture) > 127] = 255
     traces += gaps
-    probability = _probability(np.where(cluttered, np.minimum(tiles, RULED_OUT), tiles), traces)
+    probability = _probability(tiles, cluttered, traces, threads)
+    if probability < 0.5:
+        traces, mask = [], np.zeros_like(mask)
     return Survey(picture.size, probability, *blur_and_grey(grey, traces), marker, traces), mask
 
 
@@ -70,12 +74,18 @@ def _from_afar(
     return likely, [gap.enlarged(_REDUCTION) for gap in gaps], mask
 
 
-def _probability(tiles: Tiles, traces: list[Trace]) -> float:
+def _probability(
+    tiles: Tiles, cluttered: NDArray[np.bool_], traces: list[Trace], threads: int
+) -> float:
     """The classifier sees hairlines that are too faint to outline, and misses the widest gaps."""
-    length_px = sum(trace.length_px for trace in traces)
-    cracked_share = registry.shipped_photo(1).card.calibration.cracked_share
-    assert cracked_share
-    return max(whole_photo(tiles, cracked_share), length_px / (length_px + _EVEN_ODDS_PX))
+    if tiles.size == 1:
+        return float(tiles.item())
+    share = registry.shipped_photo(threads).card.calibration.cracked_share
+    assert share
+    by_tiles = whole_photo(np.where(cluttered, np.minimum(tiles, RULED_OUT / 2), tiles), share)
+    even_px = min(_EVEN_ODDS_PX * tiles.size**0.5, _MOST_EVEN_ODDS_PX)
+    odds = (max((trace.length_px for trace in traces), default=0) / even_px) ** 2
+    return max(by_tiles, float(odds / (1 + odds)))
 
 
 def _classified(picture: Image.Image, threads: int) -> Tiles:

@@ -10,16 +10,18 @@ from fissura.widths import profiles
 from fissura.widths.centre_lines import Numbers, centre_lines
 from fissura.widths.outlines import LIKELY
 from fissura.widths.scales import Array
+from fissura.widths.shapes import crack_lines
 from fissura.widths.surveys import Trace
 
 Grey = NDArray[np.uint8]
 
-_SURE = 200
+_IN_MASK, _SURE = 170, 200
+_LEAST_SURE_SHARE = 0.25
 _CELL_PX = 8  # Patches that come within two or three cells of each other are one crack.
-_LEAST_LENGTH_PX = 48
-_LEAST_SLENDERNESS = 3.5
+_FEWEST_PIXELS = 24
 _ALONG_PX = 5
 _SMOOTHED_SPOTS = 21
+_MOST_BULGE = 1.5
 _MOST_SPOTS = 8000
 
 
@@ -28,20 +30,18 @@ def trace_cracks(grey: Grey, likely: Grey) -> tuple[list[Trace], Grey]:
     mask = np.zeros_like(grey)
     traces = []
     for box, patch in _patches(likely):
-        if (likely[box][patch] > _SURE).mean() < 0.3:
+        if (likely[box][patch] > _SURE).mean() < _LEAST_SURE_SHARE:
             continue
         corner = box[1].start, box[0].start
-        lines = [(pixels + corner, wide) for pixels, wide in centre_lines(patch)]
+        found = [(pixels + corner, wide) for pixels, wide in centre_lines(patch)]
+        lines = crack_lines(found, grey.shape[::-1])
         parts = [part for line in lines if (part := _measured(grey, *line))]
-        if not parts:
-            continue
-        trace = Trace(
-            *(np.concatenate(column, dtype=np.float32) for column in zip(*parts, strict=True))
-        )
-        shortest_px = min(_LEAST_LENGTH_PX, min(grey.shape) / 2)
-        if trace.length_px >= max(shortest_px, _LEAST_SLENDERNESS * np.median(trace.widths_px)):
-            traces.append(trace)
-            mask[box][patch] = 255
+        if parts:
+            columns = zip(*parts, strict=True)
+            traces.append(Trace(*(np.concatenate(column, dtype=np.float32) for column in columns)))
+            mask[box][patch & (likely[box] > _IN_MASK)] = 255
+            for pixels, _ in lines:  # So that a faint stretch does not break it.
+                mask[pixels[:, 1], pixels[:, 0]] = 255
     return traces, mask
 
 
@@ -53,7 +53,7 @@ def _patches(likely: Grey) -> Iterator[tuple[tuple[slice, slice], NDArray[np.boo
     owners = numbers[downs // _CELL_PX, acrosses // _CELL_PX]
     order = owners.argsort(kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
-        if len(own) >= _LEAST_LENGTH_PX / 2:
+        if len(own) >= _FEWEST_PIXELS:
             rows, columns = downs[own], acrosses[own]
             patch = np.zeros((np.ptp(rows) + 1, np.ptp(columns) + 1), bool)
             patch[rows - rows.min(), columns - columns.min()] = True
@@ -88,7 +88,8 @@ def _measured(grey: Grey, pixels: Numbers, wide: Array) -> tuple[Array, ...] | N
     # What lies off the outline, or is far wider than it, is a pit, a stain or a joint.
     allowed = np.maximum(wide[spots], usual)
     kept = (np.abs(dips.centre_px) < 2 + allowed / 2) & (widths < 2 + 1.5 * allowed)
-    kept &= steps[spots].any(axis=1)
+    # Nor does a crack open for a short stretch only. That is a chipped edge, or ink.
+    kept &= widths < 0.5 + _MOST_BULGE * _running_median(widths, 7 * _SMOOTHED_SPOTS)
     if kept.mean() < 0.3:
         return None
     widths = np.interp(spots, spots[kept], _running_median(widths[kept], _SMOOTHED_SPOTS))
