@@ -3,6 +3,8 @@
 A line is its pixels as [x, y], and `wide` is the width of its outline at each.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fissura.widths.centre_lines import Numbers
@@ -16,10 +18,10 @@ _LEAST_SLENDERNESS, _AT_THE_BORDER = 10, 2.5
 _LEAST_RULED_PX = 60
 
 
-def crack_lines(lines: list[Line], size: tuple[int, ...]) -> list[Line]:
+def crack_lines(found: Sequence[Line], size: tuple[int, ...]) -> list[Line]:
     """Those of one patch that are cracks. A short branch is one, unless it is the wider by far."""
-    lines = [line for line in lines if not _is_ruled(*line)]
-    trunks = [np.median(wide) for pixels, wide in lines if _gets_far(pixels, wide, size)]
+    lines = [line for line in found if not _is_ruled(*line)]
+    trunks = [float(np.median(wide)) for pixels, wide in lines if _gets_far(pixels, wide, size)]
     return [line for line in lines if np.median(line[1]) <= _WIDEST_BRANCH * max(trunks, default=0)]
 
 
