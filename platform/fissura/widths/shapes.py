@@ -27,7 +27,7 @@ def crack_lines(found: Sequence[Line], size: tuple[int, ...]) -> list[Line]:
 
 def _gets_far(pixels: Numbers, wide: Array, size: tuple[int, ...]) -> bool:
     """Letters and stains do not get far for their width. A crack may leave the photo first."""
-    usual = np.median(wide)
+    usual = float(np.median(wide))
     room = np.minimum(pixels, np.subtract(size, 1) - pixels).min(axis=1)
     slenderness = _AT_THE_BORDER if (room < 3 + wide).any() else _LEAST_SLENDERNESS
     reach_px = np.linalg.norm(np.ptp(pixels, axis=0))
@@ -37,7 +37,7 @@ def _gets_far(pixels: Numbers, wide: Array, size: tuple[int, ...]) -> bool:
 
 def _is_ruled(pixels: Numbers, wide: Array) -> bool:
     """Straight but for wear and grit, as joints and formwork lines are. Its ends may curl."""
-    usual, trimmed = np.median(wide), len(pixels) // 10
+    usual, trimmed = float(np.median(wide)), len(pixels) // 10
     if len(pixels) < max(_LEAST_RULED_PX, 6 * usual):
         return False
     middle = pixels[trimmed:-trimmed] - pixels[trimmed:-trimmed].mean(axis=0)
