@@ -3,58 +3,59 @@
 import altair as alt
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from fissura.cracks.evidence import DAY_S, Gauge
+from fissura.cracks.evidence import Gauge
+from fissura.cracks.limits import Limit
+from fissura.cracks.traces import traces
+from fissura.trends.series import DAY_S, Series
 
-_BUCKETS = 1000
-_FEW_READINGS = 100
-_LINE, _LIMIT = "#2f6fb2", "#d1362c"
+_READ, _CORRECTED = "As read", "Without weather and season"
+_LINES = {_READ: "#9db4cc", _CORRECTED: "#2f6fb2"}
+_THRESHOLDS = {"limit": "#d1362c", "warning": "#b97800"}
 
 
-def width_chart(gauge: Gauge, limit_mm: float | None) -> alt.LayerChart:
+def width_chart(gauge: Gauge, limit: Limit | None) -> alt.LayerChart:
     """Without a width at installation, this shows movement, and no limit."""
-    width_mm = gauge.width_mm
-    values = gauge.movement_mm if width_mm is None else width_mm
-    title = "Movement (mm)" if width_mm is None else "Width (mm)"
-    # The line breaks where the gauge was silent.
-    stretch = np.cumsum(np.diff(gauge.time_s, prepend=gauge.time_s[0]) > gauge.patience_s)
-    kept = extremes(gauge.time_s, values)
-    points = {"time": gauge.time_s[kept] * 1000, "mm": values[kept], "stretch": stretch[kept]}
-    days = (gauge.time_s[-1] - gauge.time_s[0]) / DAY_S
+    drawn = traces(gauge, limit)
+    days = np.ptp(gauge.followed.series["time_s"]) / DAY_S
     dates = "%b %Y" if days > 300 else "%d %b %Y" if days > 10 else "%d %b %Y %H:%M"
-    line = (
-        alt.Chart(pd.DataFrame(points))
-        .mark_line(color=_LINE, strokeWidth=1.2, point=len(kept) < _FEW_READINGS)
+    x = alt.X(
+        "time:T",
+        title=f"Gauge {gauge.sensor}, UTC",
+        scale=alt.Scale(type="utc"),
+        axis=alt.Axis(format=dates, tickCount=8),
+    )
+    y = alt.Y("mm:Q", title=drawn.title, scale=alt.Scale(zero=False, padding=16))
+    points = [_frame(drawn.read, _READ), _frame(drawn.corrected, _CORRECTED)]
+    layers = [
+        alt.Chart(pd.concat(points))
+        .mark_line(strokeWidth=1.3, point=drawn.few)
         .encode(
-            alt.X(
-                "time:T",
-                title=f"Gauge {gauge.sensor}, UTC",
-                scale=alt.Scale(type="utc"),
-                axis=alt.Axis(format=dates, tickCount=8),
+            x,
+            y,
+            alt.Color(
+                "line:N",
+                scale=alt.Scale(domain=list(_LINES), range=list(_LINES.values())),
+                legend=alt.Legend(title=None, orient="top", labelLimit=0),
             ),
-            alt.Y("mm:Q", title=title, scale=alt.Scale(zero=False, padding=16)),
-            detail="stretch:N",
             tooltip=[
                 alt.Tooltip("utcyearmonthdatehoursminutes(time):T", title="UTC"),
-                alt.Tooltip("mm:Q", title=title, format=".3f"),
+                alt.Tooltip("mm:Q", title=drawn.title, format=".3f"),
             ],
         )
-    )
-    layers = [line]
-    if width_mm is not None and limit_mm is not None:
-        limit = alt.Chart(pd.DataFrame({"mm": [limit_mm]})).encode(y="mm:Q")
-        label = f"limit {limit_mm:g} mm"
-        layers.append(limit.mark_rule(color=_LIMIT, strokeDash=[6, 4]))
-        layers.append(limit.mark_text(text=label, color=_LIMIT, align="left", x="width", dx=6))
-    return alt.LayerChart(layer=layers, height=280)
+    ]
+    if drawn.forecast:
+        ahead, color = alt.Chart(_frame(drawn.forecast, _CORRECTED)), _LINES[_CORRECTED]
+        low = alt.Y("low:Q", title=drawn.title)
+        layers.append(ahead.mark_area(color=color, opacity=0.2).encode(x, low, y2="high:Q"))
+        layers.append(ahead.mark_line(color=color, strokeDash=[2, 3]).encode(x, y))
+    for name, mm in drawn.thresholds_mm.items():
+        level, color = alt.Chart(pd.DataFrame({"mm": [mm]})).encode(y), _THRESHOLDS[name]
+        label = f"{name} {mm:.3g} mm"
+        layers.append(level.mark_rule(color=color, strokeDash=[6, 4]))
+        layers.append(level.mark_text(text=label, color=color, align="left", x="width", dx=6))
+    return alt.LayerChart(layer=layers, height=300)
 
 
-def extremes(time_s: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.intp]:
-    """Both ends, and the lowest and highest reading of each slice of time, so no peak is lost."""
-    edges = np.linspace(time_s[0], time_s[-1], _BUCKETS, endpoint=False)
-    starts = np.unique(np.searchsorted(time_s, edges))
-    kept = {0, len(values) - 1}
-    for start, bucket in zip(starts, np.split(values, starts[1:]), strict=True):
-        kept |= {start + bucket.argmin(), start + bucket.argmax()}
-    return np.array(sorted(kept))
+def _frame(series: Series, line: str) -> pd.DataFrame:
+    return pd.DataFrame(series).assign(time=series["time_s"] * 1000, line=line)

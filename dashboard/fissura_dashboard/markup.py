@@ -27,7 +27,7 @@ table.fissura { width: 100%; border-collapse: collapse; }
 
 _LOOKS = {
     "critical": ("■", ("over_limit",)),
-    "warning": ("▲", ("growing", "step", "damage_found")),
+    "warning": ("▲", ("growing", "step", "over_warning", "damage_found")),
     "fine": ("✓", ("closing", "stable", "no_damage")),
 }
 

@@ -6,7 +6,6 @@ import streamlit as st
 
 from fissura.cracks import queries
 from fissura.cracks.evidence import NO_CRACK
-from fissura.cracks.sources import Sources
 from fissura.store.home import Home
 from fissura_dashboard import markup
 from fissura_dashboard.charts import width_chart
@@ -22,7 +21,7 @@ def show(home: Home, structure: str) -> None:
     st.html(f"<h1>{title}{markup.tags(found.simulated, found.confirmed)}</h1>")
     if not found.cracks:
         st.info("No readings, taps or photos yet.")
-    gauges = {crack.crack: crack.gauges for crack in Sources(home).cracks([structure])}
+    histories = {crack.crack: crack for crack in queries.histories(home, [structure])}
     for row in found.cracks:
         with st.container(border=True):
             name = markup.crack_name(row["crack"])
@@ -32,6 +31,7 @@ def show(home: Home, structure: str) -> None:
                 f"<h3 style='margin: 0'>{name} {markup.badge(row['status'])}{tags}</h3>"
                 f"<p style='margin: .5rem 0 0'>{escape(row['reasons'])}</p>{markup.quiet(seen)}"
             )
-            for gauge in gauges.get(row["crack"], []):
-                if len(gauge.time_s):
-                    st.altair_chart(width_chart(gauge, row["limit_mm"]), width="stretch")
+            if crack := histories.get(row["crack"]):
+                for gauge in crack.gauges:
+                    if len(gauge.followed.series["time_s"]):
+                        st.altair_chart(width_chart(gauge, crack.limit), width="stretch")

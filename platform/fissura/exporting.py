@@ -13,12 +13,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from fissura.cracks import queries
+from fissura.cracks import queries, series_table
 from fissura.errors import FissuraError
 from fissura.store import views
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import ASSESSMENTS, COUNT, FLAG, TABLES, TEXT, TIME
 
+# These are folded from the readings when they are asked for.
+_DERIVED = {"series": series_table.daily_series, "alarms": series_table.alarms}
 _XLSX_ROWS = 1_048_575
 _NULLABLE = {FLAG: pd.BooleanDtype(), COUNT: pd.Int64Dtype()}
 
@@ -29,13 +31,16 @@ class Exported(TypedDict):
 
 def export(table: str, file: str | os.PathLike[str], *, home: HomeLike = None) -> Exported:
     """Write `table` to a `.parquet`, `.csv`, `.xlsx` or `.geojson` file."""
-    path = Path(file)
-    if table not in TABLES:
-        raise FissuraError(f"There is no table {table!r}. Choose from: {', '.join(TABLES)}.")
+    if table not in (names := [*TABLES, *_DERIVED]):
+        raise FissuraError(f"There is no table {table!r}. Choose from: {', '.join(names)}.")
+    return {"rows": write_table(shown(Home.at(home), table), Path(file))}
+
+
+def write_table(pieces: Iterator[pa.Table], path: Path) -> int:
+    """In the format that the name ends in. Returns the count of rows."""
     write = _WRITERS.get(path.suffix.lower())
     if write is None:
         raise FissuraError(f"{path}: the name must end in one of {', '.join(_WRITERS)}.")
-    pieces = shown(Home.at(home), table)
     count = 0
 
     def counted() -> Iterator[pa.Table]:
@@ -51,12 +56,14 @@ def export(table: str, file: str | os.PathLike[str], *, home: HomeLike = None) -
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-    return {"rows": count}
+    return count
 
 
 def shown(home: Home, table: str) -> Iterator[pa.Table]:
     if table == ASSESSMENTS.name:  # As of now, so that a silent gauge does not pass for stable.
         return iter([pa.Table.from_pylist(queries.assessments(home), ASSESSMENTS.schema)])
+    if table in _DERIVED:
+        return _DERIVED[table](queries.histories(home))
     return views.batches(home, TABLES[table])
 
 

@@ -35,10 +35,11 @@ class Reading(msgspec.Struct, omit_defaults=True, gc=False):
     structure: str
     sensor: str
     time: _Time
-    opening_mm: float
+    opening_mm: float | None = None
     temperature_c: float | None = None
     drivers: dict[str, float | None] | None = None
     simulated: bool = False
+    digits: float | None = None
 
 
 class _MediaHeaders(msgspec.Struct, omit_defaults=True):
@@ -77,9 +78,12 @@ def decode_reading(value: bytes | None, latest: datetime) -> Reading:
         raise FissuraError("structure or sensor is empty")
     if not bounds.EARLIEST <= reading.time <= latest:
         raise FissuraError(bounds.IMPOSSIBLE_TIME)
-    if reading.opening_mm in _NO_VALUE:
-        raise FissuraError(f"opening_mm is {reading.opening_mm:g}, a logger's code for no value")
-    if abs(reading.opening_mm) > bounds.LARGEST_OPENING_MM:
+    if (reading.opening_mm is None) == (reading.digits is None):
+        raise FissuraError("not a reading: it must have either opening_mm or digits")
+    for name, value_read in (("opening_mm", reading.opening_mm), ("digits", reading.digits)):
+        if value_read in _NO_VALUE:
+            raise FissuraError(f"{name} is {value_read:g}, a logger's code for no value")
+    if abs(reading.opening_mm or 0) > bounds.LARGEST_OPENING_MM:
         raise FissuraError(bounds.IMPOSSIBLE_OPENING)
     if reading.temperature_c in _NO_VALUE:
         reading.temperature_c = None
@@ -87,7 +91,10 @@ def decode_reading(value: bytes | None, latest: datetime) -> Reading:
 
 
 def readings_table(readings: Sequence[Reading]) -> pa.Table:
-    columns = {name: [getattr(reading, name) for reading in readings] for name in READINGS.columns}
+    columns = {
+        name: [getattr(reading, name) for reading in readings] for name in Reading.__struct_fields__
+    }
+    columns["import_id"] = [None] * len(readings)
     columns["drivers"] = [json.dumps(d, sort_keys=True) if d else None for d in columns["drivers"]]
     return pa.table(columns, pa.schema(READINGS.columns))
 

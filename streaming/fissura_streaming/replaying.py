@@ -11,7 +11,8 @@ from fissura.errors import FissuraError
 from fissura.media.archives import Entry, list_entries
 from fissura.media.descriptions import Options, describe, is_manifest
 from fissura.media.extracting import kind_of
-from fissura.readings.logger_files import SUFFIXES, Columns, read_logger_file
+from fissura.readings.columns import Columns
+from fissura.readings.logger_files import SUFFIXES, read_logger_file, summary
 from fissura.store.tables import Row
 from fissura.store.writes import Reject
 from fissura_streaming.broker import LARGEST_MESSAGE_BYTES, Broker
@@ -72,9 +73,9 @@ def _readings(
     structure = structure or PurePosixPath(entry.path).stem
     logged = read_logger_file(entry.read(), entry.path, structure, columns)
     result["missing"] += logged.missing
-    result["notes"] += logged.notes
+    result["notes"] += logged.notes + summary(entry.path, logged.gauges)
     result["rejected"] += logged.rejected
-    for batch in logged.readings.to_batches(10_000):
+    for batch in logged.readings.drop_columns("import_id").to_batches(10_000):
         for row in batch.to_pylist():
             drivers = row["drivers"] and json.loads(row["drivers"])
             yield reading_message(Reading(**row | {"drivers": drivers}))

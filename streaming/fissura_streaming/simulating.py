@@ -8,7 +8,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from fissura.cracks.evidence import DAY_S
+from fissura.trends.series import DAY_S
 from fissura_streaming.broker import Broker
 from fissura_streaming.messages import Message, media_message, reading_message
 from fissura_streaming.simulation import bridges, media

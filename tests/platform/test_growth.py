@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from fissura.cracks.growth import estimate_growth
 from scipy.signal import lfilter
 
-from fissura.cracks.growth import estimate_growth
 from support import samples
 
 

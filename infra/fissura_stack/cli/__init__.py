@@ -2,7 +2,7 @@
 
 import click
 
-from fissura_stack.cli import data, models, photos, services, stream
+from fissura_stack.cli import data, models, photos, register, services, stream, trends
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -19,6 +19,8 @@ for _command in (
     *models.COMMANDS,
     *photos.COMMANDS,
     *services.COMMANDS,
+    *register.COMMANDS,
     stream.stream,
+    trends.trend,
 ):
     main.add_command(_command)

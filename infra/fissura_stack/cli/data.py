@@ -6,7 +6,7 @@ import click
 
 import fissura
 import fissura_jobs
-from fissura_stack.cli import shared_options, text
+from fissura_stack.cli import register, shared_options, text
 from fissura_stack.cli.running import command
 
 
@@ -17,44 +17,36 @@ from fissura_stack.cli.running import command
 @click.option("--label", help="The label of every file.")
 @click.option("--mm-per-px", type=float, help="The scale of every photo.")
 @shared_options.clock
-@click.option("--dry-run", is_flag=True, help="Show what was understood, and store nothing.")
+@shared_options.dry_run
 @shared_options.ray_address
 def ingest(**arguments: Any) -> object:
     """Store the taps and photos of a folder, zip or tar."""
     return fissura_jobs.ingest(**arguments)
 
 
-@command("readings", done=("added", "duplicates"))
+@command("readings", done=("added", "duplicates", "understood"))
 @click.argument("files", nargs=-1, required=True)
 @click.option("--structure", required=True, help="The structure that the gauges are on.")
 @shared_options.logger_columns
-def import_readings(files: list[str], structure: str, home: str | None, **columns: Any) -> object:
+@click.option("--afresh", is_flag=True, help="Do not use the options of earlier files like it.")
+@shared_options.dry_run
+def import_readings(**arguments: Any) -> object:
     """Store the readings of logger files (CSV or xlsx)."""
-    how = fissura.Columns(**columns)
-    return fissura.import_readings(files, structure=structure, columns=how, home=home)
+    return fissura.import_readings(**shared_options.with_columns(arguments))
 
 
-@command("structure")
-@click.argument("structure")
-@click.option("--name")
-@click.option("--latitude", type=float)
-@click.option("--longitude", type=float)
-@click.option("--material")
-@click.option("--exposure")
-def set_structure(**arguments: Any) -> object:
-    """Confirm a structure, or change its details."""
-    return fissura.set_structure(**arguments)
+@command("imports", text.imports)
+def imports(home: str | None) -> object:
+    """List the imports and ingests, with their ids."""
+    return fissura.list_imports(home=home)
 
 
-@command("crack")
-@click.argument("structure")
-@click.argument("crack")
-@click.option("--sensor", help="A gauge that spans this crack.")
-@click.option("--width-mm", type=float, help="The crack's width at that gauge's first reading.")
-@click.option("--limit-mm", type=float, help="The width above which an alert is raised.")
-def set_crack(**arguments: Any) -> object:
-    """Confirm a crack, and set its gauge, width at installation or limit."""
-    return fissura.set_crack(**arguments)
+@command("withdraw")
+@click.argument("which", metavar="ID|FILE")
+@click.option("--note", help="Why.")
+def withdraw(**arguments: Any) -> object:
+    """Hide what a mistaken import, ingest or event added."""
+    return fissura.withdraw(**arguments)
 
 
 @command("status", text.status)
@@ -73,8 +65,9 @@ def export(**arguments: Any) -> object:
 
 COMMANDS = (
     ingest,
-    click.Group("import", [import_readings], help="Import logger files."),
-    click.Group("set", [set_structure, set_crack], help="Describe a structure or a crack."),
+    click.Group("import", [import_readings, *register.IMPORTS], help="Import files and tables."),
+    imports,
+    withdraw,
     status,
     export,
 )

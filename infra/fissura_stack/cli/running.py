@@ -78,7 +78,8 @@ def stop_on_signal() -> threading.Event:
 def _exit_status(result: Any, done: tuple[str, ...]) -> int:
     if isinstance(result, list):
         failed = ["error" in answer for answer in result]
-        return 0 if not any(failed) else 2 if all(failed) else 1
+        some = any(failed) or any(answer.get("rejected") for answer in result)
+        return 0 if not some else 2 if all(failed) else 1
     if not result.get("rejected"):
         return 0
     return 1 if not done or any(result.get(count) for count in done) else 2

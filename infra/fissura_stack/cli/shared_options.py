@@ -1,7 +1,11 @@
 """Options that several commands take."""
 
+from dataclasses import fields
+from typing import Any
+
 import click
 
+import fissura
 from fissura_stack.cli.running import options
 
 ray_address = click.option(
@@ -20,10 +24,35 @@ placing = options(
 logger_columns = options(
     click.option("--time", metavar="COL", help="The time column."),
     click.option("--value", "values", metavar="COL", multiple=True, help="A gauge's column."),
-    click.option("--temperature", metavar="COL", help="The gauges' temperature column."),
     click.option(
-        "--driver", "drivers", metavar="COL", multiple=True, help="Another column to keep."
+        "--unit",
+        type=click.Choice(["mm", "um", "cm", "m", "in", "digits", "hz"]),
+        help="Of the gauges' columns. Default: as stated, else mm.",
+    ),
+    click.option("--temperature", metavar="COL", help="The gauges' temperature column, or none."),
+    click.option(
+        "--driver", "drivers", metavar="COL", multiple=True, help="A cause, such as water level."
     ),
     click.option("--sensor", help="The gauge's id. Default: its column's name."),
+    click.option("--sensor-column", metavar="COL", help="The column of ids, in a long file."),
+    click.option("--sheet", help="Of a workbook. Default: the one that was open."),
     clock,
 )
+dry_run = click.option(
+    "--dry-run", is_flag=True, help="Show what was understood, and store nothing."
+)
+width_and_limit = options(
+    click.option("--width-mm", type=float, help="The crack's width at the gauge's first reading."),
+    click.option("--limit-mm", type=float, help="Your own limit. Default: the standard's."),
+)
+setting = options(
+    click.option("--material", help="Such as reinforced, prestressed or steel."),
+    click.option("--exposure", help="dry, humid, de-icing, seawater, water-retaining, or XD3 etc."),
+    click.option("--standard", help="Of the limits: aashto (the default), eurocode or aci."),
+)
+
+
+def with_columns(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments, with those of `logger_columns` gathered as `columns`."""
+    own = {field.name: arguments.pop(field.name) for field in fields(fissura.Columns)}
+    return arguments | {"columns": fissura.Columns(**own)}

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-import fissura
 import fissura_streaming
 from fissura_stack.cli import shared_options
 from fissura_stack.cli.running import command, stop_on_signal
@@ -23,11 +22,9 @@ def run(**arguments: Any) -> object:
 @shared_options.kafka
 @shared_options.placing
 @shared_options.logger_columns
-def replay(path: str, kafka: str, home: str | None, **arguments: Any) -> object:
+def replay(home: str | None, **arguments: Any) -> object:
     """Send logger files, recordings and photos to the topics."""
-    placing = {name: arguments.pop(name) for name in ("structure", "crack", "layout")}
-    columns = fissura.Columns(**arguments)
-    return fissura_streaming.replay(path, kafka=kafka, columns=columns, **placing)
+    return fissura_streaming.replay(**shared_options.with_columns(arguments))
 
 
 @command("simulate")

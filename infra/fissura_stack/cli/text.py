@@ -10,17 +10,34 @@ _MOST_REJECTS = 20
 
 
 def summary(result: Result) -> Iterator[str]:
-    yield from result.get("notes", ())
+    yield from remarks(result)
     for file in result.get("understood", ()):
         yield _fields(file)
-    rejected = result.get("rejected")
-    if isinstance(rejected, list):
+    for file, import_id in result.get("import_ids", {}).items():
+        yield f"{file}: import {import_id}"
+    if isinstance(result.get("rejected"), list):
+        result = {**result, "rejected": len(result["rejected"])}
+    yield _fields(result)
+
+
+def remarks(result: Result) -> Iterator[str]:
+    """Its notes, and what was rejected."""
+    yield from result.get("notes", ())
+    if isinstance(rejected := result.get("rejected"), list):
         for reject in rejected[:_MOST_REJECTS]:
             yield f"Rejected {reject['path']}: {reject['reason']}"
         if len(rejected) > _MOST_REJECTS:
             yield f"and {len(rejected) - _MOST_REJECTS:,} more, which --json lists."
-        result = {**result, "rejected": len(rejected)}
-    yield _fields(result)
+
+
+def imports(result: Sequence[Result]) -> Iterator[str]:
+    for one in result:
+        added = "withdrawn" if one["withdrawn"] else f"added {one['added']:,}"
+        of = f" ({one['structures'][0]})" if len(one["structures"]) == 1 else ""
+        what = f"{one['kind']:10}  {added:16}  {one['source']}{of}"
+        yield f"{one['import_id']}  {one['time'][:16]}  {what}"
+    if not result:
+        yield "Nothing has been imported yet."
 
 
 def status(result: Result) -> Iterator[str]:
@@ -28,7 +45,7 @@ def status(result: Result) -> Iterator[str]:
     yield f"\n{len(result['alerts'])} open alert(s)"
     for a in result["alerts"]:
         where = f"{a['structure']} / {a['crack']}{' (simulated)' * a['simulated']}"
-        yield f"  {a['severity']:8}  {a['kind']:10}  since {a['since'][:10]}  {where}"
+        yield f"  {a['severity']:8}  {a['kind']:12}  since {a['since'][:10]}  {where}"
 
 
 def trained(result: Result) -> Iterator[str]:

@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 _CRACK = ["structure", "crack", "simulated"]
 _FIGURES = {
     "width_mm": "Width at the latest reading.",
-    "limit_mm": "The width above which the crack raises an alert.",
+    "limit_mm": "The width above which the crack is critical.",
+    "warning_mm": "The width above which the crack warns.",
     "rate_mm_per_year": "Growth, with temperature and season taken out.",
     "rate_low": "Lower end of the rate's 95% interval, in mm a year.",
     "rate_high": "Upper end of the rate's 95% interval, in mm a year.",

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fissura.cracks.evidence import DAY_S
+from fissura.cracks import wording
+from fissura.cracks.limits import Limit
+from fissura.cracks.statuses import urgency
 from fissura.store.tables import Row
+from fissura.trends.series import DAY_S, YEAR_S
 
-_YEAR_S = 365.25 * DAY_S
 # Assumed standard deviations of what a few photos cannot show: a crack's yearly swing, and what the
 # weather of the day adds.
 _SEASON_MM, _WEATHER_MM = 0.05, 0.015
@@ -31,8 +33,8 @@ class _Rate(NamedTuple):
         return "stable" if settled else "too_early"
 
 
-def assess_photos(widths: list[Row], limit_mm: float | None) -> Row:
-    """Figures of the assessments table, from rows of the widths table.
+def assess_photos(widths: list[Row], limit: Limit | None, previous: Row) -> Row:
+    """Figures of the assessments table, from rows of the widths table and the last assessment.
 
     Photos with one baseline show the same stretch of the crack. Only a later photo of that stretch
     can take back what one of them showed.
@@ -40,7 +42,13 @@ def assess_photos(widths: list[Row], limit_mm: float | None) -> Row:
     views: dict[str, list[Row]] = defaultdict(list)
     for width in sorted({width["sha256"]: width for width in widths}.values(), key=_when):
         views[width["baseline"]].append(width)
-    spells = [spell for view in views.values() if (spell := _spell_over(view, limit_mm))]
+    # Against the highest threshold that it is over, else against the lowest.
+    spells: list[list[Row]] = []
+    limit_mm = None
+    for limit_mm in limit.thresholds_mm if limit else ():
+        if spells := [spell for view in views.values() if (spell := _spell_over(view, limit_mm))]:
+            break
+    over = "over_limit" if limit and limit_mm == limit.critical_mm else "over_warning"
     shown = max(
         [spell[-1] for spell in spells] or [_latest(view, limit_mm) for view in views.values()],
         key=lambda width: width["width_mm"],
@@ -51,9 +59,10 @@ def assess_photos(widths: list[Row], limit_mm: float | None) -> Row:
     # A photo that cannot judge the limit shows a crack, and no more.
     unjudged = trend != "growing" and not _is_fit(shown, limit_mm)
     last_seen = max(map(_when, widths))
+    named = wording.threshold(limit, limit_mm) if limit and limit_mm else None
     return {
-        "status": "over_limit" if spells else "damage_found" if unjudged else trend,
-        "reasons": f"{_describe(shown, limit_mm, bool(spells))}; {_describe_rate(rate)}.",
+        "status": min([over] * bool(spells) + ["damage_found" if unjudged else trend], key=urgency),
+        "reasons": f"{_describe(shown, limit_mm, named, bool(spells))}; {_describe_rate(rate)}.",
         "sensor": None,
         "last_seen": last_seen,
         "width_mm": shown["width_mm"],
@@ -62,8 +71,10 @@ def assess_photos(widths: list[Row], limit_mm: float | None) -> Row:
         "rate_mm_per_year": rate and rate.rate,
         "rate_low": rate and rate.rate - rate.margin,
         "rate_high": rate and rate.rate + rate.margin,
-        "over_limit_since": min((_when(spell[0]) for spell in spells), default=None),
-        "growing_since": last_seen if trend == "growing" else None,
+        f"{over}_since": min((_when(spell[0]) for spell in spells), default=None),
+        "growing_since": (previous.get("growing_since") or last_seen)
+        if trend == "growing"
+        else None,
     }
 
 
@@ -95,12 +106,12 @@ def _spell_over(view: list[Row], limit_mm: float | None) -> list[Row]:
 def _rate(view: list[Row]) -> _Rate | None:
     """A line through the changes at the same spots, weighted by their uncertainties."""
     dated = [width for width in view if width["time"]]
-    years = np.array([width["time"].timestamp() for width in dated]) / _YEAR_S
-    if not dated or np.ptp(years) < _LEAST_SPAN_DAYS * DAY_S / _YEAR_S:
+    years = np.array([width["time"].timestamp() for width in dated]) / YEAR_S
+    if not dated or np.ptp(years) < _LEAST_SPAN_DAYS * DAY_S / YEAR_S:
         return None
     own = [(width["change_uncertainty_mm"] / 1.96) ** 2 for width in dated]
     apart = years[:, None] - years
-    same_day = np.abs(apart) < DAY_S / _YEAR_S
+    same_day = np.abs(apart) < DAY_S / YEAR_S
     shared = _SEASON_MM**2 * np.cos(2 * np.pi * apart) + _WEATHER_MM**2 * same_day
     terms = np.column_stack([years - years.mean(), np.ones_like(years)])
     weighted = np.linalg.solve(np.diag(own) + shared, terms).T
@@ -109,7 +120,7 @@ def _rate(view: list[Row]) -> _Rate | None:
     return _Rate(float(rate), float(1.96 * np.sqrt(spread[0, 0])))
 
 
-def _describe(width: Row, limit_mm: float | None, is_over: bool) -> str:
+def _describe(width: Row, limit_mm: float | None, named: str | None, is_over: bool) -> str:
     day = f"of {width['time']:%Y-%m-%d}" if width["time"] else "without a date"
     said = f"{width['width_mm']:.2f} ± {width['uncertainty_mm']:.2f} mm in a photo {day}"
     if limit_mm is None:
@@ -120,12 +131,10 @@ def _describe(width: Row, limit_mm: float | None, is_over: bool) -> str:
         place = f"too {width['limited_by']} for"
     else:
         place = "within" if width["width_mm"] + width["uncertainty_mm"] < limit_mm else "close to"
-    return f"{said}, {place} the {limit_mm:.3g} mm limit"
+    return f"{said}, {place} {named}"
 
 
 def _describe_rate(rate: _Rate | None) -> str:
     if rate is None:
         return "no earlier photo of the same spots"
-    words = {"growing": "growing", "closing": "closing,", "stable": "stable,"}
-    interval = f"{rate.rate - rate.margin:z.2f} to {rate.rate + rate.margin:z.2f}"
-    return f"{words.get(rate.state, 'too early to tell,')} {rate.rate:z.2f} mm a year ({interval})"
+    return wording.rate(rate.state, rate.rate, rate.rate - rate.margin, rate.rate + rate.margin)

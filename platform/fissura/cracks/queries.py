@@ -1,13 +1,17 @@
 """What the command line, the dashboard and the metrics show."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TypedDict
 
 import pyarrow.compute as pc
 
+from fissura.cracks.evidence import Crack
+from fissura.cracks.sources import Sources
 from fissura.cracks.statuses import Alert, alerts_of, as_of, urgency
+from fissura.store import views
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import ASSESSMENTS, FILES, READINGS, STRUCTURES, TABLES, Row
@@ -43,7 +47,7 @@ def status(*, home: HomeLike = None) -> Status:
 
 
 def row_counts(home: Home) -> dict[str, int]:
-    return {name: Snapshot(home, table).count() for name, table in TABLES.items()}
+    return {name: views.count(home, table) for name, table in TABLES.items()}
 
 
 def assessments(home: Home) -> list[Row]:
@@ -71,6 +75,13 @@ def ranking(home: Home) -> list[Ranked]:
         for details in [known.get(structure, {})]
     ]
     return sorted(ranked, key=lambda structure: urgency(structure.status))
+
+
+def histories(home: Home, structures: Sequence[str] | None = None) -> Iterator[Crack]:
+    """The cracks of these structures, or of all, with each gauge followed from its start."""
+    sources = Sources(home)
+    for structure in structures or sorted({row["structure"] for row in assessments(home)}):
+        yield from sources.cracks([structure])
 
 
 def holds_real_data(home: Home) -> bool:

@@ -3,9 +3,9 @@
 from fissura.cracks.assessing import assess
 from fissura.cracks.sources import Sources
 from fissura.store import keys
-from fissura.store.delta import attempts
+from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
-from fissura.store.tables import ASSESSMENTS
+from fissura.store.tables import ASSESSMENTS, CHECKPOINTS, READINGS
 from fissura.store.writes import commit_rows
 from fissura.widths.refreshing import refresh_widths
 
@@ -19,19 +19,33 @@ def refresh(home: Home) -> None:
     catches up on facts whose writer was stopped before it got here.
     """
     refresh_widths(home)
+    if not home.tables.exists():
+        return
     for snapshot in attempts(home, ASSESSMENTS):
-        sources = Sources(home)
-        covered = {name: snapshot.mark(name) or 0 for name in sources.snapshots}
-        touched = sources.touched_since(covered)
-        before = snapshot.read(list(ASSESSMENTS.columns), keys.among("structure", touched))
-        previous = {(row["structure"], row["crack"]): row for row in before.to_pylist()}
-        rows = [
-            assess(crack, previous.pop((crack.structure, crack.crack), None))
-            for start in range(0, len(touched), _STRUCTURES_AT_ONCE)
-            for crack in sources.cracks(touched[start : start + _STRUCTURES_AT_ONCE])
-        ]
-        # What remains has no evidence any more, as when a sensor is assigned to a named crack.
-        rows += [{"structure": structure, "crack": crack} for structure, crack in previous]
-        marks = {n: s.version for n, s in sources.snapshots.items() if s.version > covered[n]}
-        if commit_rows(snapshot, ASSESSMENTS.rows(rows), marks):
+        # Opened before the readings, so that it never covers more of them than are seen here.
+        checkpoints = next(attempts(home, CHECKPOINTS))
+        if _refresh(snapshot, checkpoints, Sources(home, checkpoints)):
             break
+
+
+def _refresh(assessments: Snapshot, checkpoints: Snapshot, sources: Sources) -> bool:
+    """False if another writer came first."""
+    covered = {name: assessments.mark(name) or 0 for name in sources.snapshots}
+    folded = checkpoints.mark(READINGS.name) or 0
+    touched = sources.touched_since(covered | {READINGS.name: min(folded, covered[READINGS.name])})
+    before = assessments.read(list(ASSESSMENTS.columns), within=keys.among("structure", touched))
+    previous = {(row["structure"], row["crack"]): row for row in before.to_pylist()}
+    rows = [
+        assess(crack, previous.pop((crack.structure, crack.crack), None))
+        for start in range(0, len(touched), _STRUCTURES_AT_ONCE)
+        for crack in sources.cracks(touched[start : start + _STRUCTURES_AT_ONCE])
+    ]
+    # What remains has no evidence any more, as when a sensor is assigned to a named crack.
+    rows += [{"structure": structure, "crack": crack} for structure, crack in previous]
+    marks = {n: s.version for n, s in sources.snapshots.items() if s.version > covered[n]}
+    read = sources.snapshots[READINGS.name].version
+    return commit_rows(
+        checkpoints,
+        CHECKPOINTS.rows(sources.new_checkpoints),
+        {READINGS.name: read} if read > folded else None,
+    ) and commit_rows(assessments, ASSESSMENTS.rows(rows), marks)

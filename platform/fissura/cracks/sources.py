@@ -2,12 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fissura.cracks.evidence import NO_CRACK, Crack, Gauge
+from fissura.cracks.checkpoints import Checkpoints, Job
+from fissura.cracks.evidence import NO_CRACK, Crack
+from fissura.cracks.gauges import chains
+from fissura.cracks.limits import limit_for
+from fissura.imports.ledger import entries
 from fissura.models import shipped
 from fissura.models.voting import vote
 from fissura.store import keys, views
@@ -15,6 +20,7 @@ from fissura.store.delta import Snapshot
 from fissura.store.home import Home
 from fissura.store.tables import (
     CRACKS,
+    EVENTS,
     FILE_KEY,
     FILES,
     FINDINGS,
@@ -23,18 +29,49 @@ from fissura.store.tables import (
     SENSORS,
     STRUCTURES,
     WIDTHS,
+    WITHDRAWALS,
     Row,
     Table,
 )
+from fissura.trends.following import Setup
 
-_TABLES = (STRUCTURES, CRACKS, SENSORS, READINGS, FILES, FINDINGS, PROMOTIONS, WIDTHS)
+_TABLES = (
+    WITHDRAWALS,
+    STRUCTURES,
+    CRACKS,
+    SENSORS,
+    EVENTS,
+    READINGS,
+    FILES,
+    FINDINGS,
+    PROMOTIONS,
+    WIDTHS,
+)
 
 
 class Sources:
-    """The tables that assessments follow from, as they stood when this was made."""
+    """The tables that assessments follow from, as they stood when this was made.
 
-    def __init__(self, home: Home) -> None:
+    Gauges are folded from their `checkpoints`, if given. `new_checkpoints` has how far they got.
+    """
+
+    def __init__(self, home: Home, checkpoints: Snapshot | None = None) -> None:
         self.snapshots = {table.name: Snapshot(home, table) for table in _TABLES}
+        self.new_checkpoints: list[Row] = []
+        self._home, self._checkpoints = home, checkpoints
+
+    @cached_property
+    def _withdrawn(self) -> dict[str, list[str]]:
+        """By structure, the ids of its withdrawn imports of readings."""
+        ids, found = (
+            self.snapshots[WITHDRAWALS.name].read()["import_id"].to_pylist(),
+            defaultdict(list),
+        )
+        for entry in entries(self._home) if ids else ():
+            if entry["import_id"] in ids and entry["kind"] == "readings":
+                for structure in entry["structures"]:
+                    found[structure].append(entry["import_id"])
+        return found
 
     @cached_property
     def _files(self) -> pa.Table:
@@ -53,7 +90,9 @@ class Sources:
             if snapshot.version <= versions[name]:
                 continue
             newer = pc.field("revision") > versions[name]
-            if name == FINDINGS.name:
+            if name == WITHDRAWALS.name:
+                rows = self._withdrawn_from(snapshot.read(["import_id"], newer)["import_id"])
+            elif name == FINDINGS.name:
                 rows = views.describe(snapshot.read(FILE_KEY, newer), self._files)
             elif name == PROMOTIONS.name:
                 rows = self._files
@@ -65,47 +104,65 @@ class Sources:
             touched.update(pc.unique(rows["structure"]).to_pylist())
         return sorted(name for name in touched if name is not None)
 
-    def cracks(self, structures: Sequence[str]) -> list[Crack]:
-        """The cracks of these structures. A sensor that nobody has assigned is its own crack."""
-        theirs = keys.among("structure", structures)
-        cracks: dict[tuple[str, str], Crack] = {}
+    def _withdrawn_from(self, ids: pa.ChunkedArray) -> pa.Table:
+        """The structures that these imports' rows are of, and those that their files go back to."""
+        theirs = keys.among("import_id", ids)
+        tables = (STRUCTURES, CRACKS, SENSORS, EVENTS, READINGS, FILES)
+        hidden = [self.snapshots[t.name].dataset.to_table(["structure"], theirs) for t in tables]
+        return pa.concat_tables([*hidden, self._files.select(["structure"])])
 
-        def rows(table: Table) -> list[Row]:
-            found: list[Row] = self.snapshots[table.name].read(where=theirs).to_pylist()
+    def cracks(self, structures: Sequence[str]) -> list[Crack]:
+        theirs = keys.among("structure", structures)
+
+        def rows(table: Table) -> dict[str, list[Row]]:
+            found = defaultdict(list)
+            for row in self.snapshots[table.name].read(within=theirs).to_pylist():
+                found[row["structure"]].append(row)
             return found
 
+        details, sensors, events = rows(STRUCTURES), rows(SENSORS), rows(EVENTS)
+        stated = {(r["structure"], r["crack"]): r for own in rows(CRACKS).values() for r in own}
+        cracks: dict[tuple[str, str], Crack] = {}
+
         def crack(structure: str, name: str) -> Crack:
-            return cracks.setdefault((structure, name), Crack(structure, name))
+            if (key := (structure, name)) not in cracks:
+                limit = limit_for(stated.get(key, {}), next(iter(details[structure]), {}))
+                cracks[key] = Crack(structure, name, limit, confirmed=key in stated)
+            return cracks[key]
 
-        for row in rows(CRACKS):
-            registered = crack(row["structure"], row["crack"])
-            registered.limit_mm, registered.confirmed = row["limit_mm"], True
-        sensors = {(row["structure"], row["sensor"]): row for row in rows(SENSORS)}
-        series = dict(self._series(theirs))
-        for structure, sensor in sorted(sensors.keys() | series.keys()):
-            stated = sensors.get((structure, sensor), {})
-            readings = series.get((structure, sensor), READINGS.rows([]))
-            watched = crack(structure, stated.get("crack") or sensor)
-            watched.gauges.append(_gauge(sensor, stated.get("installed_width_mm"), readings))
-            watched.simulated |= bool(pc.any(readings["simulated"]).as_py())
+        for key in stated:
+            crack(*key)
+        checkpoints = Checkpoints(self.snapshots[READINGS.name], self._checkpoints, theirs)
+        seen, jobs = checkpoints.sensors(), []
+        for structure in structures:
+            for chain in chains(seen[structure], sensors[structure], events[structure]):
+                limit = crack(structure, chain.crack).limit
+                setup = Setup(
+                    chain.events, chain.installed_mm, limit.thresholds_mm if limit else ()
+                )
+                jobs.append(Job(structure, chain, setup, self._withdrawn.get(structure, [])))
+        for job, gauge in zip(jobs, checkpoints.follow(jobs), strict=True):
+            if gauge.has_readings or (job.structure, job.chain.crack) in stated:
+                watched = crack(job.structure, job.chain.crack)
+                watched.gauges.append(gauge)
+                watched.simulated |= gauge.simulated
+        self.new_checkpoints += checkpoints.changed
+
         for verdict in self._verdicts(self._files.filter(theirs)):
-            seen = crack(verdict["structure"], verdict["crack"] or NO_CRACK)
-            seen.verdicts.append(verdict)
-            seen.simulated |= verdict["simulated"]
-        for row in rows(WIDTHS):
-            if row["width_mm"] is not None:
-                crack(row["structure"], row["crack"] or NO_CRACK).photo_widths.append(row)
-        return list(cracks.values())
-
-    def _series(self, where: pc.Expression) -> Iterator[tuple[tuple[str, str], pa.Table]]:
-        columns = [name for name in READINGS.columns if name != "drivers"]
-        readings = self.snapshots[READINGS.name].read(columns, where)
-        readings = readings.sort_by([(name, "ascending") for name in READINGS.key])
-        counts = readings.group_by(["structure", "sensor"]).aggregate([([], "count_all")])
-        start = 0
-        for row in counts.sort_by([(n, "ascending") for n in READINGS.key[:2]]).to_pylist():
-            yield (row["structure"], row["sensor"]), readings.slice(start, row["count_all"])
-            start += row["count_all"]
+            inspected = crack(verdict["structure"], verdict["crack"] or NO_CRACK)
+            repairs = _repairs(inspected, events[verdict["structure"]])
+            if all((verdict["time"] or verdict["recorded_at"]) >= time for time in repairs):
+                inspected.verdicts.append(verdict)
+                inspected.simulated |= verdict["simulated"]
+        for row in self.snapshots[WIDTHS.name].read(where=theirs).to_pylist():
+            photographed = crack(row["structure"], row["crack"] or NO_CRACK)
+            repairs = _repairs(photographed, events[row["structure"]])
+            taken = row["time"] or row["measured_at"]
+            if row["width_mm"] is not None and all(taken >= time for time in repairs):
+                photographed.photo_widths.append(row)
+        return [
+            c for c in cracks.values() if c.confirmed or c.gauges or c.verdicts or c.photo_widths
+        ]
 
     def _verdicts(self, files: pa.Table) -> Iterator[Row]:
         """Each file with the verdict of the serving model, else of the last one that scored it."""
@@ -124,7 +181,12 @@ class Sources:
             yield file | vote([row for row in own if row["model"] == model])
 
 
-def _gauge(sensor: str, installed_width_mm: float | None, readings: pa.Table) -> Gauge:
-    time_s = readings["time"].cast(pa.int64()).to_numpy() / 1e6
-    opening_mm, temperature_c = (readings[n].to_numpy() for n in ("opening_mm", "temperature_c"))
-    return Gauge(sensor, installed_width_mm, time_s, opening_mm, temperature_c)
+def _repairs(crack: Crack, events: Sequence[Row]) -> list[datetime]:
+    """When it was repaired. What was seen of it before no longer counts."""
+    sensors = {gauge.sensor for gauge in crack.gauges}
+    return [
+        row["time"]
+        for row in events
+        if row["kind"] == "repair"
+        and (row["sensor"] in sensors or row["crack"] == crack.crack != "")
+    ]

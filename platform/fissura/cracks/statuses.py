@@ -10,7 +10,9 @@ STATUSES = {
     "over_limit": "Over its limit",
     "growing": "Growing",
     "step": "Sudden step",
+    "over_warning": "Over its warning width",
     "damage_found": "Damage found",
+    "sensor_fault": "Sensor fault",
     "no_data": "No data",
     "unjudged": "Not judged",
     "too_early": "Too early to tell",
@@ -20,7 +22,15 @@ STATUSES = {
 }
 
 # An alert is open from the time in the assessment's column `<kind>_since`.
-SEVERITIES = {"over_limit": "critical", "growing": "warning", "no_data": "warning"}
+SEVERITIES = {
+    "over_limit": "critical",
+    "growing": "warning",
+    "step": "warning",
+    "over_warning": "warning",
+    "sensor_fault": "warning",
+    "no_data": "warning",
+    "closing": "info",
+}
 
 
 class Alert(TypedDict):

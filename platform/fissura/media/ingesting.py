@@ -10,6 +10,7 @@ from typing import NotRequired, Protocol, TypedDict
 
 from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
+from fissura.imports.ledger import enter
 from fissura.media.archives import Entry, list_entries
 from fissura.media.descriptions import Options, describe, is_manifest
 from fissura.media.extracting import Media, kind_of
@@ -38,6 +39,7 @@ class Ingested(TypedDict):
     taps: int
     photos: int
     rejected: list[Reject]
+    import_id: NotRequired[str]
     understood: NotRequired[list[Row]]
 
 
@@ -70,9 +72,13 @@ def ingest_archive(
             result["understood"] = [_preview(entry, fields) for entry, fields in described]
             return result
         left = len(described)
+        listing = repr((dataset, [(entry.path, fields) for entry, fields in described]))
+        ledger = enter(home, "ingest", str(root), listing.encode(errors="replace"))
+        result["import_id"] = ledger.import_id
         for items in _chunks(dataset, described, rejected):
             left -= len(items)
-            stored = store_media(home, items, partial(execute, chunks_left=left / len(items)))
+            run = partial(execute, chunks_left=left / len(items))
+            stored = store_media(home, items, run, import_id=ledger.import_id)
             result["files"] += stored.files
             result["skipped"] += stored.skipped
             result["corrected"] += stored.corrected
@@ -80,6 +86,7 @@ def ingest_archive(
             result["photos"] += stored.rows["photo"]
             rejected += stored.rejected
             log.info("%d of %d files stored", result["files"] + result["skipped"], len(described))
+    ledger.record(result["files"] + result["corrected"])
     add_rejects(home, rejected)
     refresh(home)
     return result

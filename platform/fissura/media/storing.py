@@ -68,6 +68,7 @@ def store_media(
     execute: Executor = in_process,
     marks: Marks = None,
     keep_rejected: bool = False,
+    import_id: str | None = None,
 ) -> Stored:
     """Add the files that are new and correct the descriptions of the rest.
 
@@ -89,7 +90,7 @@ def store_media(
     result, changes, payloads = Stored(), [], {}
     for item in items:
         key = item.media.key
-        change = dict(zip(FILE_KEY, key, strict=True))
+        change = dict(zip(FILE_KEY, key, strict=True)) | {"import_id": import_id}
         if key in outcome.errors:
             result.rejected.append(Reject(path=item.source, reason=outcome.errors[key]))
             payloads[item.source] = item.media.data

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.models import inputs, registry
-from fissura.store import keys
+from fissura.store import keys, views
 from fissura.store.delta import Part, Snapshot, open_parts
 from fissura.store.home import Home
-from fissura.store.tables import FEATURES, FILE_KEY, FINDINGS
+from fissura.store.tables import FEATURES, FILE_KEY, FILES, FINDINGS
 from fissura.store.writes import add_as_they_come
 
 
@@ -53,7 +53,8 @@ def _tasks(home: Home, kind: str, model: str, where: pc.Expression | None) -> It
     of_model = pc.field("model") == model
     done = Snapshot(home, FINDINGS).read(FILE_KEY, of_model if where is None else of_model & where)
     done = keys.firsts(done, FILE_KEY)
+    files = Snapshot(home, FILES).read(FILE_KEY)  # Without those that are withdrawn.
     for part in Snapshot(home, table).parts:
         rows = open_parts(home, table, [part]).to_table(list(FILE_KEY), where)
-        if len(rows) and len(rows := keys.unknown(rows, done, FILE_KEY)):
+        if len(rows) and len(rows := views.describe(keys.unknown(rows, done, FILE_KEY), files)):
             yield Task(kind, model, part, keys.firsts(rows, FILE_KEY))

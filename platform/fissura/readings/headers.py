@@ -1,93 +1,141 @@
-"""What the columns of a logger file hold, going by their headers and units."""
+"""What the columns of a logger file hold, going by their headers and units.
+
+`stated` maps each header to its text together with that of the rows of units under it.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fissura.errors import FissuraError
+from fissura.readings import units
+from fissura.readings.columns import Columns
 
-_TIME = re.compile(r"(?i)(time|date|ts)([-_ /]?(and[-_ ])?(time|stamp))?([-_ ,(\[].*)?")
-_OPENING = re.compile(r"(?i)opening|width|disp|crack|movement")
-_TEMPERATURE = re.compile(r"(?i)temp|[°º] ?[cf]\b|deg ?[cf]\b")
-_FAHRENHEIT = re.compile(r"(?i)([°º_(\[ ]|deg)f\b|fahrenheit")
-_LENGTH = re.compile(
-    r"[_ (\[/-]((?i:mm|[µμu]m|microns?|cm|inch(?:es)?))(?=$|[ )\],])"
-    # These two are also a word and a letter, as in `Width in span 2` or `Crack M`.
-    r"|[_ (\[](in|m)(?=$|[)\],])"
+_TIME = re.compile(
+    r"(?i)((inspection|reading|survey|visit|measurement|sample|local|utc)[-_ ]?)?"
+    r"(time|date|ts|datum|zeit)([-_ /]?(and[-_ ]|& )?(time|stamp))?([-_ ,(\[].*)?"
 )
-_MM_PER = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4}
+_OPENING = re.compile(r"(?i)opening|width|disp(?:lacement)?|crack|movement")
+_OTHER_LENGTH = re.compile(r"(?i)rain|precip|snow|water|level|depth|height|length|limit|threshold")
+_NOT_THE_GAUGE_S = re.compile(r"(?i)dew|panel|ptemp|logger|cpu")
+# HOBO adds serial numbers and a label. Worldsensing puts the quantity before the channel.
+_HOBO = re.compile(r",? ?\(?LGR S/N: (?:.*LBL: ([^)]+)|.*?(\d+)\)?$).*")
+_WORLDSENSING = re.compile(r"^[A-Za-z]+-(?=\d+-(?:VW-)?Ch\d)")
+_ROLE_WORDS = re.compile(
+    r"opening|width|disp\w*|crack\w*|movement|digits?|freq\w*|hz|gauge|temp\w*|therm\w*|tt?|deg\w*|[cf]"
+)
+
+Stated = Mapping[str, str]
 
 
 class Gauge(NamedTuple):
+    """`unit` is None where neither the file nor the user states one."""
+
     column: str
     sensor: str
-    mm_per_unit: float
-    unit_assumed: bool
+    unit: str | None
     temperature: str | None
-    fahrenheit: bool
 
 
-def is_header(row: Sequence[str], time: str | None) -> bool:
+def is_header(row: Sequence[str], times: Sequence[str], chosen: bool) -> bool:
+    """`times` are names that the time column may have. Unless `chosen`, so may the usual ones."""
     # A line of settings such as `Date,2024-04-15` has a number where a header has a name.
     names = [cell for cell in row if re.match(r"\D", cell)]
-    named = time in row if time else any(_TIME.fullmatch(cell) for cell in row)
-    return named and (len(names) > 1 or (time is not None and len(row) > 1))
+    if any(cell.casefold() == time.casefold() for cell in row for time in times):
+        return len(row) > 1
+    setting = len(names) == 2 and re.search(r"(?i)zone|format|:$", names[0])
+    return not chosen and len(names) > 1 and not setting and any(map(_is_time, row))
 
 
-def time_columns(header: list[str], chosen: str | None) -> list[str]:
+def _is_time(name: str) -> bool:
+    return bool(_TIME.fullmatch(name)) and "zone" not in name.lower()
+
+
+def time_columns(file: str, header: list[str], chosen: str | None) -> list[str]:
     """The time column, or a date column and the time of day that goes with it."""
-    lower = {name.lower(): name for name in header}
-    if "date" in lower and "time" in lower and (chosen or "date").lower() in ("date", "time"):
-        return [lower["date"], lower["time"]]
-    return [chosen or next(name for name in header if _TIME.fullmatch(name))]
+    bare = {re.sub(r" ?[(\[,].*", "", name).lower(): name for name in header}
+    if {"date", "time"} <= bare.keys() and (chosen or "date").lower() in ("date", "time"):
+        return [bare["date"], bare["time"]]
+    named = [find(file, header, chosen)] if chosen else list(filter(_is_time, header))
+    if not named:
+        raise FissuraError(f"{file}: name the time column with --time.")
+    return named[:1]
 
 
-def stated_zone(header: Sequence[str]) -> str | None:
-    zone = re.search(r"(?:GMT|UTC) ?[+-]\d\d?(?::?\d\d)?", " ".join(header))
-    return zone and zone[0]
+def stated_zone(header: Sequence[str], above: Sequence[Sequence[str]]) -> str | None:
+    """From the time column's name, or from a line of settings."""
+    if zone := re.search(r"(?:GMT|UTC)(?: ?[+-]\d\d?(?::?\d\d)?)?", " ".join(header).upper()):
+        return zone[0]
+    lines = (re.fullmatch(r"(?i)#? ?time ?zone[:= ]+(\S+) *", " ".join(row)) for row in above)
+    return next((line[1] for line in lines if line), None)
 
 
-def find(file: str, units: Mapping[str, str], column: str) -> str:
-    for name in sorted(units, key=lambda name: name != column):
-        if name.casefold() == column.casefold():
-            return name
-    raise FissuraError(f"{file} has no column {column!r}. It has: {', '.join(units)}.")
+def find(file: str, names: Sequence[str], column: str) -> str:
+    """By its whole name, or by a beginning that no other shares."""
+    wanted = column.casefold()
+    for matches in (
+        [name for name in names if name == column],
+        [name for name in names if name.casefold() == wanted],
+        [name for name in names if re.match(rf"{re.escape(wanted)}(\W|_)", name.casefold())],
+    ):
+        if len(matches) == 1:
+            return matches[0]
+    raise FissuraError(f"{file} has no column {column!r}. It has: {'; '.join(names)}.")
 
 
-def gauges(
-    file: str, units: Mapping[str, str], values: Sequence[str], temperature: str | None
-) -> list[Gauge]:
-    """The columns named in `values`, or else those that name an opening and state a length unit."""
-    columns = [find(file, units, value) for value in values] or [
-        name for name, text in units.items() if _OPENING.search(name) and _LENGTH.search(text)
+def gauges(file: str, stated: Stated, columns: Columns) -> list[Gauge]:
+    """The columns that the user names, or else those that state a gauge's unit."""
+    names = list(stated)
+    drivers = [find(file, names, name) for name in columns.drivers]
+    chosen = [find(file, names, value) for value in columns.values] or _unasked(stated, drivers)
+    thermometers = [
+        name
+        for name, text in stated.items()
+        if units.temperature_unit(text) and not units.gauge_unit(text) and name not in chosen
     ]
-    if not columns:
-        raise FissuraError(
-            f"{file}: no column states an opening with its unit. "
-            f"Name one with --value. It has: {', '.join(units)}."
-        )
-    thermometers = [name for name, text in units.items() if _TEMPERATURE.search(text)]
-    if temperature:
-        thermometers = [find(file, units, temperature)]
-    return [_gauge(column, units, thermometers) for column in columns]
+    asked = [name for name in drivers if name in thermometers][:1]
+    if columns.temperature:
+        none = columns.temperature.lower() == "none"
+        thermometers, asked = [], [] if none else [find(file, names, columns.temperature)]
+    found = []
+    for column in dict.fromkeys(chosen):
+        own = _thermometer(column, thermometers) or next(iter(asked), None)
+        unit = columns.unit or units.gauge_unit(stated[column])
+        found.append(Gauge(column, _sensor(column), unit, own))
+    return found
 
 
-def _gauge(column: str, units: Mapping[str, str], thermometers: list[str]) -> Gauge:
-    stated = ["".join(groups) for groups in _LENGTH.findall(units[column])]
-    # `opening_mm` and `Opening (in)` are one sensor, saved in two ways.
-    sensor = _LENGTH.sub("", column).strip(" ()[],")
-    if len(thermometers) > 1:  # Disp_Lower goes with TT_Lower.
-        thermometers = [name for name in thermometers if _channel(name) == _channel(sensor)]
-    thermometer = thermometers[0] if len(thermometers) == 1 else None
-    return Gauge(
-        column,
-        sensor.lower() if _OPENING.fullmatch(sensor) else sensor,
-        _MM_PER.get(stated[-1].lower(), 0.001) if stated else 1,
-        not stated,
-        thermometer,
-        bool(thermometer and _FAHRENHEIT.search(units[thermometer])),
-    )
+def _unasked(stated: Stated, drivers: list[str]) -> list[str]:
+    """Lengths, else digits, else frequencies: a logger that has one derived it from the next."""
+    unit = {name: units.gauge_unit(text) for name, text in stated.items() if name not in drivers}
+    lengths = [
+        name
+        for name in unit
+        if unit[name] in units.MM_PER
+        and not _OTHER_LENGTH.search(name)
+        and (unit[name] not in ("m", "cm") or _OPENING.search(name))
+    ]
+    wires = ([name for name in unit if unit[name] == raw] for raw in (units.DIGITS, "hz"))
+    return lengths or next(filter(None, wires), [])
 
 
-def _channel(name: str) -> str:
-    return re.split(r"[-_ ]", name.casefold())[-1]
+def _sensor(column: str) -> str:
+    """`opening_mm` and `Opening (in)` are one sensor, saved in two ways."""
+    hobo = _HOBO.search(column)
+    name = _WORLDSENSING.sub("", units.without_length(_HOBO.sub("", column))).strip(" ,") or column
+    if hobo:
+        return hobo[1] or f"{name} {hobo[2]}"
+    return name.lower() if _OPENING.fullmatch(name) else name
+
+
+def _thermometer(column: str, thermometers: list[str]) -> str | None:
+    """Disp_Lower goes with TT_Lower. Failing that, a gauge takes the one that is nobody's."""
+    own = [name for name in thermometers if _channel(name) == _channel(column)]
+    others = [name for name in thermometers if not _NOT_THE_GAUGE_S.search(name)]
+    shared = [name for name in others if not _channel(name)]
+    return next((names[0] for names in (own[:1], shared, others) if len(names) == 1), None)
+
+
+def _channel(name: str) -> list[str]:
+    words = re.findall(r"[a-z]+|\d+", _sensor(name).casefold())
+    return [word for word in words if not _ROLE_WORDS.fullmatch(word)]

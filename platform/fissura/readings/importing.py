@@ -1,26 +1,37 @@
 """Importing logger files without Kafka."""
 
-from pathlib import Path
-from typing import TypedDict
+from dataclasses import asdict
+from typing import NotRequired, TypedDict
 
 import pyarrow as pa
 
 from fissura.cracks.refreshing import refresh
 from fissura.cracks.register import checked_id
+from fissura.cracks.register.structures import zone_of
 from fissura.errors import FissuraError
-from fissura.media.archives import Files, file_names, read_file
-from fissura.readings.logger_files import Columns, read_logger_file
+from fissura.imports.ledger import enter
+from fissura.media.archives import Files, file_names
+from fissura.readings import units
+from fissura.readings.columns import Columns
+from fissura.readings.layouts import open_logger_file
+from fissura.readings.logger_files import Understood, summary, tidy
+from fissura.readings.remembering import mapping_fields, open_as_before
 from fissura.readings.storing import count_conflicts, store_readings
+from fissura.sheets.files import read_named
 from fissura.store.home import Home, HomeLike
 from fissura.store.writes import Reject, add_rejects
 
 
 class Imported(TypedDict):
+    """`import_ids` has, by file, the id with which its import can be withdrawn."""
+
     added: int
     duplicates: int
     missing: int
+    import_ids: dict[str, str]
     notes: list[str]
     rejected: list[Reject]
+    understood: NotRequired[list[Understood]]
 
 
 def import_readings(
@@ -28,36 +39,67 @@ def import_readings(
     *,
     structure: str,
     columns: Columns | None = None,
+    afresh: bool = False,
+    dry_run: bool = False,
     home: HomeLike = None,
 ) -> Imported:
-    """Store the readings of logger files, and assess their cracks."""
+    """Store the readings of logger files, and assess their cracks.
+
+    Unless `afresh`, what `columns` leaves out is as for the structure's last file of the kind.
+    """
     home, structure = Home.at(home), checked_id("structure", structure)
-    result = Imported(added=0, duplicates=0, missing=0, notes=[], rejected=[])
+    result = Imported(added=0, duplicates=0, missing=0, import_ids={}, notes=[], rejected=[])
+    if dry_run:
+        result["understood"] = []
     for file in file_names(files):
         try:
-            logged = read_logger_file(read_file(Path(file)), file, structure, columns or Columns())
-            _refuse_another_gauge(home, logged.readings)
+            _import(home, file, structure, columns or Columns(), afresh, result)
         except FissuraError as error:
-            unread = Reject(path=file, reason=error.without(file))
-            result["rejected"].append(unread)
-            add_rejects(home, [unread])
-            continue
-        add_rejects(home, logged.rejected)
-        stored = store_readings(home, logged.readings)
-        result["added"] += stored.added
-        result["duplicates"] += stored.duplicates
-        result["missing"] += logged.missing
-        result["notes"] += logged.notes
-        result["rejected"] += logged.rejected + stored.rejected
-    refresh(home)
+            result["rejected"].append(Reject(path=file, reason=error.without(file)))
+    if not dry_run:
+        add_rejects(home, result["rejected"])
+        refresh(home)
     return result
 
 
-def _refuse_another_gauge(home: Home, readings: pa.Table) -> None:
+def _import(
+    home: Home, file: str, structure: str, given: Columns, afresh: bool, result: Imported
+) -> None:
+    _, data = read_named(file)
+    if afresh:
+        sheet, columns = open_logger_file(data, file, given), given
+    else:
+        sheet, columns = open_as_before(home, structure, data, file, given)
+    logged = tidy(sheet, file, structure, columns, zone_of(home, structure))
+    shared = _refuse_another_gauge(home, logged.readings)
+    if kept := [f"{k} {v!r}" for k, v in asdict(columns).items() if v != getattr(given, k)]:
+        result["notes"].append(f"{file}: as for earlier files: {', '.join(kept)}.")
+    result["notes"] += logged.notes + summary(file, logged.gauges)
+    if any(gauge["unit"] not in units.MM_PER for gauge in logged.gauges):
+        result["notes"].append(f"{file}: digits count from the date of their calibration event.")
+    result["missing"] += logged.missing
+    result["rejected"] += logged.rejected
+    if "understood" in result:
+        result["understood"] += logged.gauges
+        result["notes"] += [f"{file}: {shared:,} readings are stored already."] * bool(shared)
+    elif len(logged.readings):
+        structures = [structure, *(gauge["structure"] for gauge in logged.gauges)]
+        entry = enter(home, "readings", file, data, structures, **mapping_fields(sheet, columns))
+        stored = store_readings(home, logged.readings, import_id=entry.import_id)
+        entry.record(stored.added)
+        result["import_ids"][file] = entry.import_id
+        result["added"] += stored.added
+        result["duplicates"] += stored.duplicates
+        result["rejected"] += stored.rejected
+
+
+def _refuse_another_gauge(home: Home, readings: pa.Table) -> int:
     """Two gauges' files with the same headers would otherwise fill each other's gaps."""
     shared, differing = count_conflicts(home, readings)
     if differing >= 10 and 2 * differing > shared:
         raise FissuraError(
             f"{differing} of the {shared} readings at times already stored have other values. "
-            "If this is another gauge, name it with --sensor; if its clock differs, give --zone."
+            "If this is another gauge, name it with --sensor; if its clock differs, give --zone; "
+            "if the earlier import was wrong, withdraw it."
         )
+    return shared

@@ -1,139 +1,219 @@
 """A logger's file as tidy readings."""
 
 import json
-import re
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.errors import FissuraError
-from fissura.readings import bounds, headers
+from fissura.readings import bounds, headers, units
+from fissura.readings.columns import Columns
+from fissura.readings.layouts import Layout, lay_out, open_logger_file
 from fissura.sheets.numbers import parse_numbers
-from fissura.sheets.reading import read_sheet
+from fissura.sheets.reading import Sheet
 from fissura.sheets.times import parse_times, parse_zone
-from fissura.store.tables import READINGS
+from fissura.store.tables import READINGS, TEXT, TIME
 from fissura.store.writes import Reject
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx")
 
+_MOST_NAMED = 10
 
-@dataclass(frozen=True)
-class Columns:
-    """How to read a logger file. What is left out is taken from the file's headers."""
 
-    time: str | None = None
-    values: tuple[str, ...] = ()
-    temperature: str | None = None
-    drivers: tuple[str, ...] = ()
-    sensor: str | None = None
-    zone: str | None = None
-    date_order: str | None = None
+class Understood(TypedDict):
+    """One gauge of a file."""
+
+    path: str
+    column: str
+    structure: str
+    sensor: str
+    unit: str
+    temperature: str | None
+    zone: str
+    readings: int
+    first: str | None
+    last: str | None
 
 
 class LoggerFile(NamedTuple):
     """`missing` counts cells without a value. `notes` say what was assumed."""
 
     readings: pa.Table
+    gauges: list[Understood]
     missing: int
     rejected: list[Reject]
     notes: list[str]
 
 
 def read_logger_file(data: bytes, name: str, structure: str, columns: Columns) -> LoggerFile:
-    """A `structure` or `sensor` column in the file wins over the arguments."""
-    sheet = read_sheet(
-        data,
-        name,
-        lambda row: headers.is_header(row, columns.time),
-        f"a column {columns.time!r}" if columns.time else "a time column. Name it with --time",
-    )
-    time_columns = headers.time_columns(list(sheet.columns), columns.time)
-    sheet, units = _split_units(sheet, time_columns[0])
-    gauges = headers.gauges(name, units, columns.values, columns.temperature)
+    return tidy(open_logger_file(data, name, columns), name, structure, columns)
+
+
+def tidy(
+    sheet: Sheet, name: str, structure: str, columns: Columns, usual_zone: str | None = None
+) -> LoggerFile:
+    """A `structure` or `sensor` column in the file wins over the arguments.
+
+    `usual_zone` is for a file that states none, when `columns` does not either.
+    """
+    layout = lay_out(sheet, name, columns)
+    gauges = _gauges(layout, name, columns)
+    stated_zone = headers.stated_zone(layout.time_columns, sheet.above)
+    zone = columns.zone or stated_zone or usual_zone or "UTC"
+    times = parse_times(layout.stamps, name, parse_zone(zone), columns.date_order, layout.ids)
+    unread = layout.stamps[times.isna()].items()
+    reasons = sheet.broken | {line: f"{cell!r} is not a time in {zone}" for line, cell in unread}
+    impossible = (times < bounds.EARLIEST) | (times > bounds.latest())
+    reasons |= dict.fromkeys(times.index[impossible], bounds.IMPOSSIBLE_TIME)
+    usable = times.notna() & ~impossible
+
+    notes = [f"{name}: times without an offset are read as {zone}."]
+    pieces, understood, missing = [READINGS.rows([])], [], 0
+    for gauge in gauges:
+        cells = layout.cells[gauge.column]
+        values, unreadable = parse_numbers(cells)
+        for line, cell in cells[unreadable & usable].items():
+            reasons[line] = f"{cell!r} in {gauge.column} is not a number"
+        missing += int((values.isna() & cells.notna() & ~unreadable & usable).sum())
+        measured = _measured(values, gauge.unit or "mm")
+        if "opening_mm" in measured:
+            too_large = measured["opening_mm"].abs() > bounds.LARGEST_OPENING_MM
+            reasons |= dict.fromkeys(times.index[too_large], bounds.IMPOSSIBLE_OPENING)
+            values = values.mask(too_large)
+        several = len({other.sensor for other in gauges}) > 1
+        rows = _table(
+            {
+                "structure": _ids(layout, "structure", structure),
+                "sensor": _ids(layout, "sensor", columns.sensor or gauge.sensor, several),
+                "time": pa.array(times, TIME),
+                **measured,
+                **_causes(layout, name, gauge, columns),
+            },
+            len(times),
+        ).filter(pa.array(values.notna() & usable))
+        pieces.append(rows)
+        understood += _understood(rows, name, gauge, zone)
+        notes += [f"{name}: {note}" for note in _assumed(layout, gauge, columns)]
+
+    readings = pa.concat_tables(pieces)
+    if sheet.other_sheets:
+        notes.append(f"{name}: not read, without --sheet: {', '.join(sheet.other_sheets)}.")
+    if not len(readings):
+        notes.append(f"{name} holds no readings.")
+    rejected = [Reject(path=f"{name}, line {line}", reason=why) for line, why in reasons.items()]
+    return LoggerFile(readings, understood, missing, rejected, notes)
+
+
+def _gauges(layout: Layout, name: str, columns: Columns) -> list[headers.Gauge]:
+    gauges = headers.gauges(name, layout.stated, columns)
+    if not gauges and any(layout.cells[c].str.contains(r"\d").any() for c in layout.cells):
+        raise FissuraError(
+            f"{name}: no column states an opening with its unit. "
+            f"Name one with --value. It has: {'; '.join(layout.stated)}."
+        )
     if columns.sensor and len(gauges) > 1:
         raise FissuraError(
             f"{name} has {len(gauges)} gauges. With --sensor, pick one with --value."
         )
-
-    zone = columns.zone or headers.stated_zone(time_columns) or "UTC"
-    stamps = sheet[time_columns[0]]
-    for more in time_columns[1:]:
-        stamps = stamps.str.removesuffix(" 00:00:00") + " " + sheet[more]
-    ids = {key: _ids(sheet, key) for key in ("structure", "sensor")}
-    series = ids["structure"] + "\n" + ids["sensor"]
-    times = parse_times(stamps, name, parse_zone(zone), columns.date_order, series)
-    reasons = {
-        line: f"{cell!r} is not a time in {zone}" for line, cell in stamps[times.isna()].items()
-    }
-    impossible = (times < bounds.EARLIEST) | (times > bounds.latest())
-    reasons |= dict.fromkeys(sheet.index[impossible], bounds.IMPOSSIBLE_TIME)
-    usable = ~sheet.index.isin(list(reasons))
-    drivers = _drivers(sheet, [headers.find(name, units, driver) for driver in columns.drivers])
-
-    notes = [f"{name}: times without an offset are read as {zone}."]
-    frames, missing = [], 0
-    for gauge in gauges:
-        opening, unreadable = parse_numbers(sheet[gauge.column])
-        for line, cell in sheet[gauge.column][unreadable & usable].items():
-            reasons[line] = f"{cell!r} in {gauge.column} is not a number"
-        missing += int((opening.isna() & ~unreadable & usable).sum())
-        opening_mm = (opening * gauge.mm_per_unit).round(9)
-        too_large = opening_mm.abs() > bounds.LARGEST_OPENING_MM
-        reasons |= dict.fromkeys(sheet.index[too_large], bounds.IMPOSSIBLE_OPENING)
-        if gauge.unit_assumed:
-            notes.append(f"{name}: {gauge.column} states no unit, and is read as mm.")
-        frame = {
-            "structure": ids["structure"].replace("", structure),
-            "sensor": ids["sensor"].replace("", columns.sensor or gauge.sensor),
-            "time": times,
-            "opening_mm": opening_mm,
-            "temperature_c": _celsius(sheet, gauge),
-            "drivers": drivers,
-            "simulated": False,
-        }
-        frames.append(pd.DataFrame(frame)[opening.notna() & ~too_large & usable])
-    readings = pa.Table.from_pandas(pd.concat(frames), pa.schema(READINGS.columns), False)
-    structures, sensors = (pc.unique(readings[key]).to_pylist() for key in ids)
-    if len(readings):
-        notes.append(f"{name}: structure {_some(structures)}; sensor {_some(sensors)}.")
-    else:
-        notes.append(f"{name} holds no readings.")
-    rejected = [Reject(path=f"{name}, line {line}", reason=why) for line, why in reasons.items()]
-    return LoggerFile(readings.replace_schema_metadata(), missing, rejected, notes)
+    # One gauge that is written out in two units is read once, unless rows have one or the other.
+    whole = {g.sensor: g for g in reversed(gauges) if layout.cells[g.column].notna().all()}
+    return [gauge for gauge in gauges if whole.get(gauge.sensor, gauge) is gauge]
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else "")
+def _measured(values: "pd.Series[float]", unit: str) -> dict[str, "pd.Series[float]"]:
+    if unit in units.MM_PER:
+        return {"opening_mm": (values * units.MM_PER[unit]).round(9)}
+    return {"digits": values if unit == units.DIGITS else values**2 / 1000}
 
 
-def _split_units(sheet: pd.DataFrame, time: str) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The data, and for each column its header with the rows of units that stand under it."""
-    rows = 0
-    while rows < min(len(sheet), 3) and not (
-        re.search(r"\d", sheet[time].iloc[rows]) or sheet.iloc[rows].str.match(r"-?\d").any()
-    ):
-        rows += 1
-    return sheet.iloc[rows:], {c: ", ".join([c, *sheet[c].iloc[:rows]]) for c in sheet.columns}
+def _ids(layout: Layout, key: str, default: str, several: bool = False) -> "pd.Series[str] | str":
+    """With `several` gauges in a row, an id alone would not tell them apart."""
+    if key not in layout.ids:
+        return default
+    ids = layout.ids[key]
+    if several:
+        return (ids + f" {default}").str.strip()
+    if key == "sensor":  # People write an id once, and leave the cells under it blank.
+        ids = ids.mask(ids == "").ffill().fillna(default)
+    return ids.mask(ids == "", default)
 
 
-def _ids(sheet: pd.DataFrame, key: str) -> "pd.Series[str]":
-    column = next((c for c in sheet.columns if re.fullmatch(f"(?i){key}([ _]?id)?", c)), None)
-    return sheet[column] if column else pd.Series("", sheet.index, "str")
+def _causes(layout: Layout, name: str, gauge: headers.Gauge, columns: Columns) -> dict[str, object]:
+    causes: dict[str, object] = {}
+    if gauge.temperature:
+        unit = units.temperature_unit(f"temp {layout.stated[gauge.temperature]}")
+        degrees, _ = parse_numbers(layout.cells[gauge.temperature])
+        causes["temperature_c"] = units.to_celsius(degrees, str(unit))
+    drivers = {headers.find(name, list(layout.stated), driver) for driver in columns.drivers}
+    members = []
+    for driver in sorted(drivers - {str(gauge.temperature)}):
+        numbers = pa.array(parse_numbers(layout.cells[driver])[0]).cast(TEXT).fill_null("null")
+        members.append(pc.binary_join_element_wise(json.dumps(driver), numbers, ": "))
+    if members:
+        listed = pc.binary_join_element_wise(*members, ", ")
+        causes["drivers"] = pc.binary_join_element_wise("{", listed, "}", "")
+    return causes
 
 
-def _celsius(sheet: pd.DataFrame, gauge: headers.Gauge) -> "pd.Series[float] | None":
-    if gauge.temperature is None:
-        return None
-    degrees, _ = parse_numbers(sheet[gauge.temperature])
-    return ((degrees - 32) / 1.8).round(9) if gauge.fahrenheit else degrees
+def _table(columns: dict[str, object], length: int) -> pa.Table:
+    """What `columns` lacks is null, and one value stands for a whole column."""
+    arrays = []
+    for name, kind in READINGS.columns.items():
+        values = ({"simulated": False} | columns).get(name)
+        whole = isinstance(values, pd.Series | pa.Array | pa.ChunkedArray)
+        arrays.append(
+            pa.array(values).cast(kind) if whole else pa.repeat(pa.scalar(values, kind), length)
+        )
+    return pa.table(arrays, list(READINGS.columns))
 
 
-def _drivers(sheet: pd.DataFrame, columns: list[str]) -> list[str | None] | None:
-    if not columns:
-        return None
-    values = pd.DataFrame({column: parse_numbers(sheet[column])[0] for column in columns})
-    known = ({k: v for k, v in row.items() if pd.notna(v)} for row in values.to_dict("records"))
-    return [json.dumps(row, sort_keys=True) if row else None for row in known]
+def _understood(rows: pa.Table, name: str, gauge: headers.Gauge, zone: str) -> list[Understood]:
+    spans = rows.group_by(["structure", "sensor"], use_threads=False).aggregate(
+        [("time", "count"), ("time", "min"), ("time", "max")]
+    )
+    return [
+        Understood(
+            path=name,
+            column=gauge.column,
+            structure=span["structure"],
+            sensor=span["sensor"],
+            unit=gauge.unit or "mm",
+            temperature=gauge.temperature,
+            zone=zone,
+            readings=span["time_count"],
+            first=span["time_min"].isoformat(),
+            last=span["time_max"].isoformat(),
+        )
+        for span in spans.to_pylist()
+    ]
+
+
+def _assumed(layout: Layout, gauge: headers.Gauge, columns: Columns) -> list[str]:
+    notes = []
+    if gauge.unit is None:
+        notes.append(f"{gauge.column} states no unit, and is read as mm.")
+    if gauge.temperature and units.temperature_unit(layout.stated[gauge.temperature]) == "ohms":
+        notes.append(f"{gauge.temperature} is read as a 3 kΩ thermistor's resistance.")
+    thermometers = any(map(units.temperature_unit, layout.stated.values()))
+    if thermometers and not (gauge.temperature or columns.temperature):
+        notes.append(
+            f"no temperature is clearly that of {gauge.column}. Name one with --temperature."
+        )
+    return notes
+
+
+def summary(name: str, gauges: list[Understood]) -> list[str]:
+    """A note of where the file's readings go."""
+
+    def some(names: list[str]) -> str:
+        names = list(dict.fromkeys(names))
+        more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+        return ", ".join(names[:_MOST_NAMED]) + more
+
+    structures, sensors = (
+        some([g["structure"] for g in gauges]),
+        some([g["sensor"] for g in gauges]),
+    )
+    return [f"{name}: structure {structures}; sensor {sensors}."] * bool(gauges)

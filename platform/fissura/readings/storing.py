@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 from fissura.store import keys
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
-from fissura.store.tables import READINGS
+from fissura.store.tables import READINGS, TEXT
 from fissura.store.writes import Marks, Reject, add_rejects, commit_rows
 
-_SAME_MM = 1e-4  # Downloads in other units round differently.
+# Downloads in other units round differently.
+_SAME = {"opening_mm": ("mm", 1e-4), "digits": ("digits", 0.01)}
 
 
 class StoredReadings(NamedTuple):
@@ -21,9 +22,13 @@ class StoredReadings(NamedTuple):
     rejected: list[Reject]
 
 
-def store_readings(home: Home, readings: pa.Table, marks: Marks = None) -> StoredReadings:
+def store_readings(
+    home: Home, readings: pa.Table, marks: Marks = None, import_id: str | None = None
+) -> StoredReadings:
     """Add the new readings, with `marks`, in one commit. The first value for a time stands."""
     key = READINGS.key
+    ids = pa.repeat(pa.scalar(import_id, TEXT), len(readings))
+    readings = readings.set_column(readings.column_names.index("import_id"), "import_id", ids)
     for snapshot in attempts(home, READINGS):
         stored = _stored(snapshot, readings)
         new = keys.firsts(keys.unknown(readings, stored, key), key)
@@ -33,7 +38,7 @@ def store_readings(home: Home, readings: pa.Table, marks: Marks = None) -> Store
                 readings, pa.concat_tables([stored, new.select(stored.column_names)])
             )
             add_rejects(home, rejected)
-        if commit_rows(snapshot, new.sort_by([(name, "ascending") for name in key]), marks):
+        if commit_rows(snapshot, keys.in_order(new, key), marks):
             break
     return StoredReadings(len(new), len(readings) - len(new) - len(rejected), rejected)
 
@@ -46,16 +51,20 @@ def count_conflicts(home: Home, readings: pa.Table) -> tuple[int, int]:
 
 
 def _stored(snapshot: Snapshot, readings: pa.Table) -> pa.Table:
-    return snapshot.read([*READINGS.key, "opening_mm"], keys.near(readings, READINGS.key))
+    return snapshot.read([*READINGS.key, *_SAME], keys.near(readings, READINGS.key))
 
 
 def _conflicts(readings: pa.Table, kept: pa.Table) -> list[Reject]:
-    kept_mm = kept["opening_mm"].take(keys.positions(readings, kept, READINGS.key))
-    differs = np.abs(pc.subtract(readings["opening_mm"], kept_mm).to_numpy()) > _SAME_MM
-    return [
-        Reject(
-            path=f"{row['structure']}/{row['sensor']} at {row['time'].isoformat()}",
-            reason=f"reads {row['opening_mm']} mm, but {row['kept']} mm is stored for that time",
-        )
-        for row in readings.append_column("kept", kept_mm).filter(differs).to_pylist()
-    ]
+    match, rejects = keys.positions(readings, kept, READINGS.key), []
+    for name, (unit, within) in _SAME.items():
+        values = kept[name].take(match)
+        differs = np.abs(pc.subtract(readings[name], values).to_numpy()) > within
+        rejects += [
+            Reject(
+                path=f"{row['structure']}/{row['sensor']} at {row['time'].isoformat()}",
+                reason=f"reads {row[name]} {unit}, but {row['kept']} {unit} "
+                "is stored for that time",
+            )
+            for row in readings.append_column("kept", values).filter(differs).to_pylist()
+        ]
+    return rejects

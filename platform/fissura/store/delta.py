@@ -1,12 +1,14 @@
 """Delta Lake: the only module that opens a table or commits to one."""
 
 import json
+import operator
 import random
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,7 +21,7 @@ from deltalake.transaction import AddAction, RemoveAction
 from fissura.errors import FissuraError
 from fissura.store import keys
 from fissura.store.home import Home
-from fissura.store.tables import TEXT, Table
+from fissura.store.tables import TEXT, WITHDRAWALS, Table
 
 _CONFIGURATION = {
     "delta.checkpointInterval": "20",
@@ -30,6 +32,7 @@ _CONFIGURATION = {
 _ATTEMPTS = 200
 _SMALL_BYTES = 512 << 10
 _MOST_SMALL_PARTS = 32
+_GROUP_ROWS, _GROUP_BYTES = 32_000, 8 << 20
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def write_part(home: Home, table: Table, rows: pa.Table) -> Part:
         rows,
         path,
         compression="zstd",
-        row_group_size=32_000,
+        row_group_size=min(_GROUP_ROWS, 1 + len(rows) * _GROUP_BYTES // max(rows.nbytes, 1)),
         use_dictionary=[field.name for field in rows.schema if field.type == TEXT],
         write_statistics=[*table.key, "revision"],
     )
@@ -85,15 +88,27 @@ class Snapshot:
         """Every stored row, corrected ones included."""
         return open_parts(self.home, self.table, self.parts)
 
+    @cached_property
+    def shown(self) -> pc.Expression | None:
+        """A filter that hides the rows of withdrawn imports, if there are any."""
+        if "import_id" not in self.table.columns or "import_id" in self.table.key:
+            return None
+        withdrawn = withdrawn_ids(self.home) if self.parts else []
+        return ~keys.among("import_id", withdrawn) if withdrawn else None
+
     def read(
-        self, columns: Sequence[str] | None = None, where: pc.Expression | None = None
+        self,
+        columns: Sequence[str] | None = None,
+        where: pc.Expression | None = None,
+        *,
+        within: pc.Expression | None = None,
     ) -> pa.Table:
-        """The latest row of each key."""
+        """The latest row of each key. `within` may name only key columns, and reads less."""
         if not self.table.repeats_keys:
-            return self.dataset.to_table(columns and list(columns), where)
-        # Filtering first could bring back a row that a correction has replaced.
-        rows = self.dataset.to_table().sort_by([("revision", "descending")])
-        rows = keys.firsts(rows, self.table.key)
+            return self.dataset.to_table(columns and list(columns), _all(where, within, self.shown))
+        # Filtering by `where` first could bring back a row that a correction has replaced.
+        rows = self.dataset.to_table(filter=_all(within, self.shown))
+        rows = keys.firsts(rows.sort_by([("revision", "descending")]), self.table.key)
         if self.table.kind == "derived":
             rows = rows.filter(pc.field("status").is_valid())
         rows = rows if where is None else rows.filter(where)
@@ -102,6 +117,8 @@ class Snapshot:
     def count(self) -> int:
         if self.table.repeats_keys:
             return len(self.read(self.table.key))
+        if self.shown is not None:
+            return int(self.dataset.count_rows(self.shown))
         return sum(part.rows for part in self.parts)
 
     def mark(self, name: str) -> int | None:
@@ -143,18 +160,27 @@ class Snapshot:
 
     def merge_small_parts(self) -> bool:
         """Rewrite the files that many small commits leave as one. False if there are too few."""
-        small = [part for part in self.parts if part.size < _SMALL_BYTES]
+        derived = (
+            self.table.kind == "derived"
+        )  # Most of its rows are replaced, whatever their size.
+        small = [part for part in self.parts if derived or part.size < _SMALL_BYTES]
         if self._delta is None or len(small) < _MOST_SMALL_PARTS:
             return False
-        if self.table.kind == "derived":
-            small, rows = self.parts, self.read()
-        else:
-            rows = open_parts(self.home, self.table, small).to_table()
-        rows = rows.sort_by([(column, "ascending") for column in self.table.key])
+        rows = self.read() if derived else open_parts(self.home, self.table, small).to_table()
+        rows = keys.in_order(rows, self.table.key)
         if self.commit([write_part(self.home, self.table, rows)], replacing=small):
             self._delta.vacuum(dry_run=False)
             self._delta.cleanup_metadata()
         return True
+
+
+def withdrawn_ids(home: Home) -> list[str]:
+    return list(Snapshot(home, WITHDRAWALS).read(["import_id"])["import_id"].to_pylist())
+
+
+def _all(*filters: pc.Expression | None) -> pc.Expression | None:
+    given = [where for where in filters if where is not None]
+    return reduce(operator.and_, given) if given else None
 
 
 def attempts(home: Home, table: Table) -> Iterator[Snapshot]:

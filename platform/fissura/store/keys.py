@@ -28,6 +28,10 @@ def unknown(rows: pa.Table, known: pa.Table, key: Sequence[str]) -> pa.Table:
     return rows.filter(pc.is_null(positions(rows, firsts(known, key), key)))
 
 
+def in_order(rows: pa.Table, key: Sequence[str]) -> pa.Table:
+    return rows.sort_by([(name, "ascending") for name in key])
+
+
 def among(column: str, values: Sequence[str] | pa.Array | pa.ChunkedArray) -> pc.Expression:
     return pc.field(column).isin(pa.array(values, pa.string()))
 

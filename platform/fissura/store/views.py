@@ -10,6 +10,8 @@ from fissura.store.delta import Snapshot
 from fissura.store.home import Home
 from fissura.store.tables import FILE_KEY, FILES, FINDINGS, PHOTOS, TAPS, Table
 
+_OF_FILES = (TAPS, PHOTOS, FINDINGS)
+
 
 def describe(rows: pa.Table, files: pa.Table) -> pa.Table:
     """Add the columns of `files` that `rows` lacks. Rows of other files are left out."""
@@ -29,16 +31,24 @@ def read_described(
     return describe(Snapshot(home, table).read(columns, keys.near(files, FILE_KEY)), files)
 
 
+def count(home: Home, table: Table) -> int:
+    """What was made from a withdrawn file is hidden with it."""
+    snapshot = Snapshot(home, table)
+    if table in _OF_FILES and (files := Snapshot(home, FILES)).shown is not None:
+        return len(describe(snapshot.read(FILE_KEY), files.read(FILE_KEY)))
+    return snapshot.count()
+
+
 def batches(home: Home, table: Table) -> Iterator[pa.Table]:
     """A whole table, a piece at a time. The first piece is always there, even when empty."""
     snapshot = Snapshot(home, table)
     if table.repeats_keys:
-        yield snapshot.read().sort_by([(name, "ascending") for name in table.key])
+        yield keys.in_order(snapshot.read(), table.key)
         return
-    files = Snapshot(home, FILES).read() if table in (TAPS, PHOTOS, FINDINGS) else None
+    files = Snapshot(home, FILES).read() if table in _OF_FILES else None
     yield (
         table.schema.empty_table() if files is None else describe(table.schema.empty_table(), files)
     )
     for fragment in snapshot.dataset.get_fragments():
-        rows = fragment.to_table(table.schema)
+        rows = fragment.to_table(table.schema, filter=snapshot.shown)
         yield rows if files is None else describe(rows, files)

@@ -71,10 +71,15 @@ def correct(home: Home, table: Table, changes: Sequence[Row], marks: Marks = Non
         for change in changes:
             key = tuple(change[name] for name in table.key)
             after[key] = after.get(key, dict.fromkeys(table.columns)) | change
-        changed = [row for key, row in after.items() if row != before.get(key)]
+        changed = [row for key, row in after.items() if _differs(row, before.get(key))]
         if commit_rows(snapshot, table.rows(changed), marks):
             break
     return changed
+
+
+def _differs(row: Row, before: Row | None) -> bool:
+    """Another import that says the same changes nothing."""
+    return before is None or any(row[name] != before[name] for name in row if name != "import_id")
 
 
 def adopt(home: Home, table: Table, parts: Sequence[Part]) -> None:

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from fissura.cracks.evidence import DAY_S
+from fissura.trends.series import DAY_S, YEAR_S
 from fissura_streaming.messages import Reading
 
 _HISTORY_S = 730 * DAY_S
-_YEAR_S = 365.25 * DAY_S
 _INTERVAL_S = 6 * 3600
 
 
@@ -63,7 +62,7 @@ def _reading(gauge: SimulatedGauge, time_s: int) -> Reading:
     opening_mm = (
         random.Random(name).uniform(5, 20)  # A gauge's zero is wherever it was mounted.
         + gauge.mm_per_degree * _air_c(gauge.structure, time_s - 3 * 3600)
-        + gauge.growth_mm_per_year * time_s / _YEAR_S
+        + gauge.growth_mm_per_year * time_s / YEAR_S
         + 0.003 * _wander(name, time_s / (10 * DAY_S))
         + 0.002 * _wander(name, time_s)
     )
@@ -78,7 +77,7 @@ def _reading(gauge: SimulatedGauge, time_s: int) -> Reading:
 
 
 def _air_c(place: str, time_s: float) -> float:
-    season = -10 * math.cos(2 * math.pi * (time_s - 20 * DAY_S) / _YEAR_S)
+    season = -10 * math.cos(2 * math.pi * (time_s - 20 * DAY_S) / YEAR_S)
     day = -3 * math.cos(2 * math.pi * (time_s - 3 * 3600) / DAY_S)
     return 11 + season + day + 3 * _wander(place, time_s / (4 * DAY_S))
 

@@ -3,10 +3,14 @@
 import pyarrow as pa
 
 from fissura.store.tables.cracks import ASSESSMENTS as ASSESSMENTS
+from fissura.store.tables.cracks import CHECKPOINTS as CHECKPOINTS
 from fissura.store.tables.cracks import CRACKS as CRACKS
+from fissura.store.tables.cracks import EVENTS as EVENTS
 from fissura.store.tables.cracks import READINGS as READINGS
 from fissura.store.tables.cracks import SENSORS as SENSORS
 from fissura.store.tables.cracks import STRUCTURES as STRUCTURES
+from fissura.store.tables.imports import IMPORTS as IMPORTS
+from fissura.store.tables.imports import WITHDRAWALS as WITHDRAWALS
 from fissura.store.tables.media import FEATURES as FEATURES
 from fissura.store.tables.media import FILE_KEY as FILE_KEY
 from fissura.store.tables.media import FILES as FILES
@@ -16,6 +20,7 @@ from fissura.store.tables.media import PROMOTIONS as PROMOTIONS
 from fissura.store.tables.media import TAPS as TAPS
 from fissura.store.tables.schema import COUNT as COUNT
 from fissura.store.tables.schema import FLAG as FLAG
+from fissura.store.tables.schema import NUMBER as NUMBER
 from fissura.store.tables.schema import STAMP as STAMP
 from fissura.store.tables.schema import TEXT as TEXT
 from fissura.store.tables.schema import TIME as TIME
@@ -32,6 +37,7 @@ REJECTS = Table(
     {"source": TEXT, "reason": TEXT, "payload": pa.binary()},
 )
 
+# Those that users see.
 TABLES = {
     table.name: table
     for table in (
@@ -39,6 +45,7 @@ TABLES = {
         CRACKS,
         SENSORS,
         READINGS,
+        EVENTS,
         FILES,
         TAPS,
         PHOTOS,
@@ -48,6 +55,8 @@ TABLES = {
         MARKERS,
         WIDTHS,
         ASSESSMENTS,
+        IMPORTS,
+        WITHDRAWALS,
         REJECTS,
     )
 }

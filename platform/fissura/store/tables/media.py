@@ -21,6 +21,7 @@ FILES = Table(
         "time": TIME,
         "mm_per_px": NUMBER,
         "simulated": FLAG,
+        "import_id": TEXT,
     },
 )
 TAPS = Table(

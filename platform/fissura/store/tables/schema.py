@@ -18,7 +18,7 @@ TIME = pa.timestamp("us", "UTC")
 STAMP = {"revision": COUNT, "recorded_at": TIME, "recorded_by": TEXT}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """One Delta table.
 

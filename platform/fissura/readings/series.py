@@ -1,0 +1,46 @@
+"""Rows of the readings table as each sensor's series."""
+
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fissura.store import keys
+from fissura.store.tables import READINGS
+from fissura.trends.series import DRIVER, TEMPERATURE, Series, take
+
+COLUMNS = [name for name in READINGS.columns if name != "import_id"]
+
+SensorKey = tuple[str, str]  # The structure and the sensor.
+
+
+def by_sensor(readings: pa.Table) -> Iterator[tuple[SensorKey, Series, bool]]:
+    """Each sensor's readings in time order, and whether any is simulated. Keys must be unique."""
+    readings = keys.in_order(readings, READINGS.key)
+    whole = {
+        "time_s": readings["time"].cast(pa.int64()).to_numpy() / 1e6,
+        "mm": readings["opening_mm"].to_numpy(),
+        "digits": readings["digits"].to_numpy(),
+        TEMPERATURE: readings[TEMPERATURE].to_numpy(),
+    }
+    simulated = readings["simulated"].fill_null(False).to_numpy()
+    ids = readings.group_by(["structure", "sensor"], use_threads=False).aggregate(
+        [([], "count_all")]
+    )
+    start = 0
+    for row in ids.sort_by([(name, "ascending") for name in READINGS.key[:2]]).to_pylist():
+        rows = slice(start, start := start + row["count_all"])
+        series = take(whole, rows) | _drivers(readings["drivers"][rows])
+        yield (row["structure"], row["sensor"]), series, bool(simulated[rows].any())
+
+
+def _drivers(texts: pa.ChunkedArray) -> Series:
+    if texts.null_count == len(texts):
+        return {}
+    rows = msgspec.json.decode(f"[{','.join(pc.fill_null(texts, '{}').to_pylist())}]")
+    names = {name for row in rows for name in row}
+    return {
+        DRIVER + name: np.array([row.get(name) for row in rows], float) for name in sorted(names)
+    }

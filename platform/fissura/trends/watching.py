@@ -1,0 +1,188 @@
+"""Following a crack from day to day: raising alarms, and keeping its model up to date."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from fissura.trends.alarms import Alarm
+from fissura.trends.fitting import Fit
+from fissura.trends.modelling import LEAST_DAYS, Usual, choose_model, present_causes
+from fissura.trends.scanning import Change, scan
+from fissura.trends.series import (
+    DAY_S,
+    YEAR_S,
+    Array,
+    Series,
+    causes,
+    empty,
+    joined,
+    length,
+    moment,
+    take,
+)
+from fissura.trends.terms import Shape, Terms
+
+NEGLIGIBLE_MM_PER_YEAR = 0.02
+
+# The chance that starts an alarm, that does so soon after a bend, and that keeps one.
+_SURE, _PROBABLE, _LIKELY = 0.995, 0.96, 0.8
+_SOON_S = 90 * DAY_S
+_REVIEW_WITHIN_S = 45 * DAY_S
+_REVIEW_PUT_OFF_DAYS = 6
+_LEAST_SPIKE_MM = 0.1
+# The days that are kept: all of the latest, and a sample of those of the years before.
+_WHOLE_DAYS, _SAMPLED_DAYS, _FEWEST_DAYS = 120, 240, 40
+_KEPT_S = 5 * YEAR_S
+
+
+class Watch(msgspec.Struct):
+    """Of a bounded size, so a new day costs the same however long the history is."""
+
+    days: Series = msgspec.field(default_factory=empty)
+    installed_s: float = 0
+    steps: list[tuple[float, float]] = []  # When, and by how many mm.
+    bends_s: list[float] = []
+    upsets_s: list[float] = []  # When it alarmed of a bend.
+    model: tuple[Terms, Usual] | None = None
+    present: list[str] = []  # The causes that were being measured at the last review.
+    review_s: float = 0
+    moving: Alarm | None = None
+    alarmed_rate: float = 0
+
+    def shape(self, breaks_s: Sequence[float]) -> Shape:
+        first_s = self.days["time_s"][0]
+        steps_s = [s for s in (*breaks_s, *(s for s, _ in self.steps)) if s > first_s]
+        return Shape(steps_s, self.bends_s)
+
+
+def watch_days(watch: Watch, new: Series, breaks_s: Sequence[float]) -> list[Alarm]:
+    """Take in the days, in order. How they are split between calls changes nothing.
+
+    `breaks_s` are the times of events across which the level cannot be compared.
+    """
+    alarms: list[Alarm] = []
+    while length(new):
+        before = length(watch.days)
+        if not before:
+            watch.installed_s = float(new["time_s"][0])
+        due = int(np.searchsorted(new["time_s"], watch.review_s))
+        days = joined([watch.days, take(new, slice(due + _REVIEW_PUT_OFF_DAYS + 1))])
+        row, change = _next_stop(watch, days, breaks_s)
+        end = length(days) if row is None else row + 1
+        watch.days, new = take(days, slice(end)), take(new, slice(end - before, None))
+        if row is not None:
+            now_s = float(days["known_s"][row])
+            alarms += _apply(watch, change, now_s) if change else []
+            if length(watch.days) >= LEAST_DAYS:
+                alarms += _review(watch, breaks_s, now_s)
+    return alarms
+
+
+def _next_stop(
+    watch: Watch, days: Series, breaks_s: Sequence[float]
+) -> tuple[int | None, Change | None]:
+    """The first new row that shows a change or calls for a review. Rows are those of `days`."""
+    first = length(watch.days)
+    if watch.model is None:
+        return first, None
+    terms, usual = watch.model
+    usable = np.flatnonzero(terms.usable(days))
+    judged = int(np.searchsorted(usable, first))
+    change, calm = None, np.ones(length(days), bool)
+    if LEAST_DAYS <= judged < len(usable):
+        shape = watch.shape(breaks_s)
+        change, calm[usable[judged:]] = scan(
+            take(days, usable), judged, terms, shape, usual, len(watch.upsets_s)
+        )
+    # A review in the middle of a jump would take the jump for noise.
+    overdue = np.cumsum(days["time_s"] >= watch.review_s)
+    stops = ((overdue > 0) & calm | (overdue > _REVIEW_PUT_OFF_DAYS))[first:]
+    stops |= [names != watch.present for names in present_causes(days, slice(first, None))]
+    stop = first + int(stops.argmax()) if stops.any() else None
+    if change and (stop is None or usable[change.known] <= stop):
+        known, began = int(usable[change.known]), int(usable[change.began])
+        return known, change._replace(known=known, began=began)
+    return stop, None
+
+
+def _apply(watch: Watch, change: Change, now_s: float) -> list[Alarm]:
+    days, row = watch.days, change.began
+    after_s, began_s = (float(s) for s in days["time_s"][row - 1 : row + 1])
+    rows = np.arange(length(days))
+    if change.kind == "bend":
+        watch.bends_s = sorted({*watch.bends_s, after_s})
+        return []
+    if change.kind == "outlier":
+        watch.days = take(days, rows != row)
+        if began_s - after_s > 2 * DAY_S or abs(change.mm) < max(
+            _LEAST_SPIKE_MM, 2 * np.median(days["swing_mm"])
+        ):
+            return []
+        reason = f"it spiked on {moment(began_s):%Y-%m-%d}"
+        return [Alarm(now_s, "sensor_fault", reason, began_s, after_s)]
+    if not days["lone"][row]:  # The step may lie inside either day, and spoil its mean.
+        watch.days = take(
+            days, ((rows < row - 1) | (rows > row)) | (rows == 0) | (rows == rows[-1])
+        )
+    elif watch.steps and watch.steps[-1][0] == after_s and watch.steps[-1][1] * change.mm > 0:
+        watch.steps.pop()  # It moved at the last visit too, so that was the start of growth.
+        watch.bends_s = sorted({*watch.bends_s, float(days["time_s"][row - 2])})
+        return []
+    watch.steps.append((began_s, change.mm))
+    reason = f"stepped {change.mm:+.2f} mm on {moment(began_s):%Y-%m-%d}"
+    if began_s - after_s > 2 * DAY_S:
+        dates = f"{moment(after_s):%Y-%m-%d} and {moment(began_s):%Y-%m-%d}"
+        reason = f"stepped {change.mm:+.2f} mm between {dates}"
+    return [Alarm(now_s, "step", reason, began_s, after_s)]
+
+
+def _review(watch: Watch, breaks_s: Sequence[float], now_s: float) -> list[Alarm]:
+    """Fit the model again, drop the bends that it no longer needs, and judge the rate."""
+    watch.days = take(watch.days, _kept(watch.days["time_s"]))
+    first_s, last_s = (float(s) for s in watch.days["time_s"][[0, -1]])
+    watch.steps = [step for step in watch.steps if step[0] > first_s]
+    watch.bends_s = [s for s in watch.bends_s if s > first_s]
+    model = choose_model(watch.days, watch.shape(breaks_s), watch.installed_s)
+    watch.model, watch.bends_s = (model.terms, model.usual), model.shape.bends_s
+    watch.upsets_s = [s for s in watch.upsets_s if s > first_s]
+    watch.present = present_causes(watch.days, slice(-1, None))[0]
+    since_s = max([first_s, *watch.bends_s])
+    watch.review_s = last_s + min((last_s - since_s) / 3, _REVIEW_WITHIN_S) + 1
+    return _judge_rate(watch, model.fit, now_s, since_s)
+
+
+def _judge_rate(watch: Watch, fitted: Fit, now_s: float, since_s: float) -> list[Alarm]:
+    bent = bool(watch.bends_s) and now_s - since_s < _SOON_S
+    # A thermometer that fails widens the interval, which is no reason to end an alarm.
+    impaired = any(
+        name not in watch.present and np.isfinite(watch.days[name]).mean() > 0.5
+        for name in causes(watch.days)
+    )
+    kept_above = 1 - _LIKELY if impaired else _LIKELY
+    for kind, sign in (("growing", 1), ("closing", -1)):
+        already = watch.moving is not None and watch.moving.kind == kind
+        least = 2 * watch.alarmed_rate if already else NEGLIGIBLE_MM_PER_YEAR
+        if already and fitted.chance_beyond(NEGLIGIBLE_MM_PER_YEAR / 2, sign) < kept_above:
+            watch.moving = None
+        # A crack that is known to move alarms again when it has clearly doubled its pace.
+        elif fitted.chance_beyond(least, sign) >= (_PROBABLE if bent and not already else _SURE):
+            (rate,) = fitted.rate_quantiles([0.5])
+            reason = f"{kind} {abs(rate):.2f} mm a year since about {moment(since_s):%Y-%m-%d}"
+            alarm = Alarm(now_s, "growing" if sign > 0 else "closing", reason, since_s, since_s)
+            watch.moving, watch.alarmed_rate = watch.moving if already else alarm, abs(rate)
+            watch.upsets_s += [now_s] if watch.bends_s else []
+            return [alarm]
+    return []
+
+
+def _kept(time_s: Array) -> Array:
+    """Old days are sampled, not averaged, so that the model of the noise still holds for them."""
+    rows = np.arange(len(time_s))
+    rows = rows[(time_s >= time_s[-1] - _KEPT_S) | (rows >= len(rows) - _FEWEST_DAYS)]
+    old, whole = rows[:-_WHOLE_DAYS], rows[-_WHOLE_DAYS:]
+    every_days = 1
+    while len(old) > _SAMPLED_DAYS:
+        every_days *= 2
+        old = old[np.unique(time_s[old] // (every_days * DAY_S), return_index=True)[1]]
+    return np.concatenate([old, whole])
