@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -26,6 +26,10 @@ class Screened(NamedTuple):
     spike_mm: Array
     out_of_range: Flags
     bad_temperature: Flags
+
+    def first(self, count: int) -> "Screened":
+        columns: list[Any] = [values[:count] for values in self]
+        return Screened(*columns)
 
 
 def day_ends(time_s: Array, gaps_s: Array) -> tuple[Rows, Array]:
@@ -52,13 +56,13 @@ def first_sound_mm(readings: Series) -> float:
     if not len(time_s):
         return 0
     time_s = time_s[: np.searchsorted(time_s, time_s[0] + DAY_S)]
-    ends, _ = day_ends(time_s, spacing_s(time_s))
+    ends, _ = day_ends(time_s, gaps_s := spacing_s(time_s))
     mm = readings["mm"][: ends[0] if len(ends) else len(time_s)]
     first_day = {"time_s": time_s[: len(mm)], "mm": mm - np.median(mm)}
-    return float(mm[screen(first_day, np.zeros(1, int)).for_trend.argmax()])
+    return float(mm[screen(first_day, np.zeros(1, int), gaps_s).for_trend.argmax()])
 
 
-def screen(readings: Series, starts: Rows) -> Screened:
+def screen(readings: Series, starts: Rows, gaps_s: Array) -> Screened:
     """`mm` is movement. Each day is screened by itself, so later readings change nothing."""
     mm, temperature = readings["mm"], column(readings, TEMPERATURE)
     counts = np.diff(starts, append=len(mm))
@@ -90,7 +94,7 @@ def screen(readings: Series, starts: Rows) -> Screened:
     # Loggers correct openings by the thermistor, so one that jumps about takes them with it.
     broken = 4 * np.add.reduceat(bad, starts, dtype=int) >= counts
     steady = np.fmax.reduceat(temperature, starts) - np.fmin.reduceat(temperature, starts) < 1
-    steady &= np.logical_and.reduceat(bad, starts)
+    steady &= (counts >= 8) | (gaps_s[starts] > DAY_S / 8)
     spoilt = bad | np.repeat(broken, counts)
     sound = ~apart & ~out_of_range
     return Screened(

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from fissura.trends.alarms import Alarm
-from fissura.trends.days import Screened, Warmth, daily_means, day_ends, screen, spacing_s
+from fissura.trends.days import Warmth, daily_means, day_ends, screen, spacing_s
 from fissura.trends.faults import Health, patience_s
 from fissura.trends.growth import Growth, estimate_growth
 from fissura.trends.series import Series, empty, length, take
@@ -63,14 +63,14 @@ def advance(fold: Fold, readings: Series, breaks_s: Sequence[float] = ()) -> Fol
     ends, known_s = day_ends(time_s, gaps_s)
     done = int(ends[-1]) if len(ends) else 0
     starts = np.append(0, ends[ends < len(time_s)])
-    screened = screen(readings, starts)
+    screened = screen(readings, starts, gaps_s)
 
     sound = take({"time_s": time_s, "mm": readings["mm"], "gap_s": gaps_s}, screened.for_width)
     split = int(screened.for_width[:done].sum())
 
     days = empty()
     if done:
-        finished = Screened(*(flags[:done] for flags in screened))
+        finished = screened.first(done)
         part, starts = take(readings, slice(done)), starts[: len(ends)]
         days = daily_means(part, starts, finished, gaps_s[:done]) | {"known_s": known_s}
         faults, usable = fold.health.check(part, starts, finished, days)

@@ -36,7 +36,8 @@ class Forecast(NamedTuple):
 
 
 class Growth(msgspec.Struct, frozen=True):
-    """`peak_mm` is the lasting movement at `time_s` plus what a day's weather may add to it.
+    """`peaks_mm` is the lasting movement at `time_s` plus what a usual, a hard and a mild year's
+    weather add to it.
 
     `season_mm` holds the sine and cosine of the yearly wave that comes on top of that.
     """
@@ -44,16 +45,19 @@ class Growth(msgspec.Struct, frozen=True):
     state: State = "too_early"
     rate: Rate | None = None
     time_s: float = 0
-    peak_mm: float = 0
+    peaks_mm: tuple[float, ...] = (0, 0, 0)
     season_mm: tuple[float, float] = (0, 0)
 
     def reaches(self, mm: float) -> Forecast:
         if self.state != "growing" or self.rate is None:
             return Forecast(None, None, None)
         ahead_s = np.append(np.arange(730.0), np.arange(730, FORECAST_YEARS * 365, 7)) * DAY_S
-        short_mm = mm - self.peak_mm - self.season_mm @ _waves(self.time_s + ahead_s)
+        short_mm = mm - self.season_mm @ _waves(self.time_s + ahead_s)
         rates = (self.rate.mm_per_year, self.rate.high, self.rate.low)
-        reached = (ahead_s[rate * ahead_s / YEAR_S >= short_mm] for rate in rates)
+        reached = (
+            ahead_s[peak_mm + rate * ahead_s / YEAR_S >= short_mm]
+            for rate, peak_mm in zip(rates, self.peaks_mm, strict=True)
+        )
         return Forecast(*(self.time_s + float(s[0]) if len(s) else None for s in reached))
 
 
@@ -81,9 +85,10 @@ def estimate_growth(watch: Watch, breaks_s: Sequence[float]) -> Growth:
     now_mm = (days["mm"] - reversible + rate.mm_per_year * (time_s[-1] - time_s) / YEAR_S)[latest]
     waves = _waves(time_s) * (years >= 1)
     season = np.linalg.lstsq(waves.T, reversible - reversible.mean(), rcond=0.3)[0]
-    weather_mm = np.quantile(reversible - season @ waves + days["swing_mm"] / 2, 0.95)
-    peak_mm = float(np.median(now_mm) + weather_mm)
-    return Growth(state, rate, float(time_s[-1]), peak_mm, (float(season[0]), float(season[1])))
+    weather_mm = np.quantile(reversible - season @ waves + days["swing_mm"] / 2, [0.99, 1, 0.9])
+    weather_mm += np.array([0, 2, -2]) * model.usual.noise.sd_mm
+    peaks_mm = tuple((np.median(now_mm) + weather_mm).tolist())
+    return Growth(state, rate, float(time_s[-1]), peaks_mm, (float(season[0]), float(season[1])))
 
 
 def corrected_mm(watch: Watch, days: Series, breaks_s: Sequence[float]) -> Array:

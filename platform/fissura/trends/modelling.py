@@ -27,7 +27,7 @@ _CAUSE_ABSENT_S = 3 * DAY_S
 _MONTH_S = 30 * DAY_S
 _ENOUGH_DAYS = 40
 # Until a year has shown how far the seasons move a crack, they may move it by this much.
-_UNSEEN_WEATHER_MM = 0.3
+UNSEEN_WEATHER_MM = 0.3
 _LEAST_WEATHER_MM = 0.02
 # A season that is learnt from one odd year is foreseen, wrongly, in the next. So beside a
 # measured temperature it is kept small unless that fits clearly worse.
@@ -117,8 +117,10 @@ def _terms(days: Series, names: list[str], own: Array, installed_s: float) -> Te
     left = days["mm"] - np.linalg.lstsq(own.T, days["mm"])[0] @ own
     least_mm = _LEAST_WEATHER_MM
     if np.ptp(days["time_s"]) < YEAR_S:  # A crack that is lively by the day is so by the season.
-        lively_mm = max(days["swing_mm"].mean(), 5 * np.median(np.abs(np.diff(left))))
-        least_mm = max(_UNSEEN_WEATHER_MM, lively_mm)
+        daily_mm = np.median(np.abs(np.diff(days["mm"] - left)) / np.diff(days["time_s"])) * DAY_S
+        swing_mm = np.median(days["swing_mm"]) - daily_mm
+        lively_mm = max(swing_mm, 5 * np.median(np.abs(np.diff(left))))
+        least_mm = max(UNSEEN_WEATHER_MM, lively_mm)
     centres = {name: (float(days[name].mean()), float(days[name].std()) or 1.0) for name in names}
     weather_mm = float(max(1.5 * left.std(), least_mm))
     return Terms(installed_s, float(days["time_s"][-1]), weather_mm, centres)

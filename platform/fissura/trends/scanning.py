@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fissura.trends.modelling import Usual
+from fissura.trends.modelling import UNSEEN_WEATHER_MM, Usual
 from fissura.trends.noise import Noise
 from fissura.trends.scores import running_scores
 from fissura.trends.series import DAY_S, TEMPERATURE, YEAR_S, Array, Flags, Rows, Series
@@ -28,6 +28,7 @@ _LEAST_BEND_MM, _LEAST_STEP_MM = 0.03, 0.05
 # times the noise. A season or a water level is modelled less well than a measured temperature.
 _THERMAL_DOUBT, _OTHER_DOUBT = (0.15, 8), (0.4, 4)
 
+_EARLY_DAYS = 10
 _RECENT_DAYS = 20
 _OLDER_BENDS_EVERY = 8
 _DAYS_AFTER_OUTAGE = 5
@@ -86,7 +87,7 @@ def scan(
         & (steps.score == steps.best)
         & (
             ((lead > _STEP_LEAD) & (steps.age > 0))
-            | (across & (lead > -_BEND_LAG) & (steps.age >= _DAYS_AFTER_OUTAGE))
+            | (across & (lead > -_STEP_LEAD) & (steps.age >= _DAYS_AFTER_OUTAGE))
             | (lone & (lead > -1e-3) & (steps.age == 0))  # The next reading is months away.
         )
     )
@@ -121,6 +122,23 @@ def scan(
     ]
     calm = np.asarray(~(doubtful & (steps.age >= 0)).any(axis=0))
     return min(changes, key=lambda change: change.known, default=None), calm
+
+
+def early_step(days: Series, shape: Shape) -> Change | None:
+    """A jump in the first days, before there is a model that it could depart from."""
+    time_s, moves = days["time_s"], np.diff(days["mm"])
+    if not 2 <= len(moves) < _EARLY_DAYS or shape.steps_s:
+        return None
+    row, lone = int(np.abs(moves).argmax()), days["lone"][-1]
+    # A logger's step at noon is spread over two moves, and one more must show that it has ended.
+    beside = [] if lone else [n for n in (row - 1, row + 1) if 0 <= n < len(moves)]
+    theirs = [row, *sorted(beside, key=lambda n: -abs(moves[n]))[:1]]
+    mm, others = float(moves[theirs].sum()), np.abs(np.delete(moves, theirs))
+    if len(others) and (lone or max(theirs) < len(moves) - 1):
+        usual_mm = max(8 * others.max(), 2 * np.median(days["swing_mm"]))
+        if abs(mm) > max(usual_mm, UNSEEN_WEATHER_MM):
+            return Change("step", len(time_s) - 1, max(theirs) + 1, mm)
+    return None
 
 
 def _candidates(

@@ -20,8 +20,8 @@ from fissura.trends.series import (
     length,
 )
 
-LAG_DAYS = (2, 8, 30)
-FREE = 100.0  # In mm or mm a year: so wide that the data alone decide.
+LAG_DAYS = (1, 3, 9, 27)
+FREE = 300.0  # In mm or mm a year: so wide that the data alone decide.
 
 SEASON_TERMS = 4
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from fissura.trends.alarms import Alarm
+from fissura.trends.alarms import Alarm, AlarmKind
 from fissura.trends.fitting import Fit
 from fissura.trends.modelling import LEAST_DAYS, Usual, choose_model, present_causes
-from fissura.trends.scanning import Change, scan
+from fissura.trends.scanning import Change, early_step, scan
 from fissura.trends.series import (
     DAY_S,
     YEAR_S,
@@ -28,6 +28,9 @@ NEGLIGIBLE_MM_PER_YEAR = 0.02
 # The chance that starts an alarm, that does so soon after a bend, and that keeps one.
 _SURE, _PROBABLE, _LIKELY = 0.995, 0.96, 0.8
 _SOON_S = 90 * DAY_S
+# A new gauge may creep shut as it beds in. Closing is not urgent, so that is given time to show.
+_BEDDING_IN_S, _BEDDING_IN_MM_PER_YEAR = 1.75 * YEAR_S, 0.2
+_DIRECTIONS: tuple[tuple[AlarmKind, int], ...] = (("growing", 1), ("closing", -1))
 _REVIEW_WITHIN_S = 45 * DAY_S
 _REVIEW_PUT_OFF_DAYS = 6
 _LEAST_SPIKE_MM = 0.1
@@ -73,6 +76,7 @@ def watch_days(watch: Watch, new: Series, breaks_s: Sequence[float]) -> list[Ala
         watch.days, new = take(days, slice(end)), take(new, slice(end - before, None))
         if row is not None:
             now_s = float(days["known_s"][row])
+            change = change or early_step(watch.days, watch.shape(breaks_s))
             alarms += _apply(watch, change, now_s) if change else []
             if length(watch.days) >= LEAST_DAYS:
                 alarms += _review(watch, breaks_s, now_s)
@@ -153,24 +157,29 @@ def _review(watch: Watch, breaks_s: Sequence[float], now_s: float) -> list[Alarm
 
 
 def _judge_rate(watch: Watch, fitted: Fit, now_s: float, since_s: float) -> list[Alarm]:
-    bent = bool(watch.bends_s) and now_s - since_s < _SOON_S
     # A thermometer that fails widens the interval, which is no reason to end an alarm.
     impaired = any(
         name not in watch.present and np.isfinite(watch.days[name]).mean() > 0.5
         for name in causes(watch.days)
     )
-    kept_above = 1 - _LIKELY if impaired else _LIKELY
-    for kind, sign in (("growing", 1), ("closing", -1)):
-        already = watch.moving is not None and watch.moving.kind == kind
-        least = 2 * watch.alarmed_rate if already else NEGLIGIBLE_MM_PER_YEAR
-        if already and fitted.chance_beyond(NEGLIGIBLE_MM_PER_YEAR / 2, sign) < kept_above:
-            watch.moving = None
-        # A crack that is known to move alarms again when it has clearly doubled its pace.
-        elif fitted.chance_beyond(least, sign) >= (_PROBABLE if bent and not already else _SURE):
-            (rate,) = fitted.rate_quantiles([0.5])
-            reason = f"{kind} {abs(rate):.2f} mm a year since about {moment(since_s):%Y-%m-%d}"
-            alarm = Alarm(now_s, "growing" if sign > 0 else "closing", reason, since_s, since_s)
-            watch.moving, watch.alarmed_rate = watch.moving if already else alarm, abs(rate)
+    if length(watch.days) <= LEAST_DAYS and not watch.days["lone"][-1]:
+        return []  # A step at noon of the second day makes a straight line of three.
+    for kind, sign in _DIRECTIONS:
+        open_alarm = watch.moving if watch.moving and watch.moving.kind == kind else None
+        least, needed = NEGLIGIBLE_MM_PER_YEAR, _SURE
+        if open_alarm:
+            if fitted.chance_beyond(least / 2, sign) < (1 - _LIKELY if impaired else _LIKELY):
+                watch.moving = None
+            least = 2 * watch.alarmed_rate  # It alarms again when it has doubled its pace.
+        elif watch.bends_s and now_s - since_s < _SOON_S:
+            needed = _PROBABLE
+        elif kind == "closing" and now_s - watch.installed_s < _BEDDING_IN_S:
+            least = _BEDDING_IN_MM_PER_YEAR
+        if fitted.chance_beyond(least, sign) >= needed:
+            watch.alarmed_rate = abs(fitted.rate_quantiles([0.5])[0])
+            rate = f"{watch.alarmed_rate:.2f} mm a year since about {moment(since_s):%Y-%m-%d}"
+            alarm = Alarm(now_s, kind, f"{kind} {rate}", since_s, since_s)
+            watch.moving = open_alarm or alarm
             watch.upsets_s += [now_s] if watch.bends_s else []
             return [alarm]
     return []
