@@ -21,9 +21,15 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/python -m pytest
 
-# ONLY=speed, taps, photos or papers runs one part. All but the first need the public data.
-bench: install
+# ONLY=speed, taps, photos, papers, trends, trends_peer or trends_speed runs one part. All but the
+# first need the public data, and the last two Debian's libopenmpi3.
+bench: install .venv-peers/installed
 	$(BIN)/python -m benchmarks $(ONLY)
+
+.venv-peers/installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 # Trains the photo model that ships, from the public data.
 shipped-model: install

@@ -5,6 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-for part in sys.argv[1:] or ("speed", "taps", "photos", "papers"):
+for part in sys.argv[1:] or (
+    "speed",
+    "taps",
+    "photos",
+    "papers",
+    "trends",
+    "trends_peer",
+    "trends_speed",
+):
     with tempfile.TemporaryDirectory() as scratch:
         importlib.import_module(f"benchmarks.{part}").main(Path(scratch))

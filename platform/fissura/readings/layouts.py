@@ -89,7 +89,7 @@ def _split_units(sheet: Sheet, time: str) -> tuple[pd.DataFrame, dict[str, str]]
     again = cells[time].isin(repeated)
     for _, row in top[top[time] == ""].iterrows() if again.any() else ():
         again |= (cells == row).all(axis=1)
-    return cells[~again], stated
+    return cells[~again] if again.any() else cells, stated
 
 
 def _widened(layout: Layout) -> Layout:

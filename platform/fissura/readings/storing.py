@@ -31,14 +31,14 @@ def store_readings(
     readings = readings.set_column(readings.column_names.index("import_id"), "import_id", ids)
     for snapshot in attempts(home, READINGS):
         stored = _stored(snapshot, readings)
-        new = keys.firsts(keys.unknown(readings, stored, key), key)
+        new = keys.in_order(keys.unknown(readings, stored, key), key, distinct=True)
         rejected = []
         if len(new) < len(readings):
             rejected = _conflicts(
                 readings, pa.concat_tables([stored, new.select(stored.column_names)])
             )
             add_rejects(home, rejected)
-        if commit_rows(snapshot, keys.in_order(new, key), marks):
+        if commit_rows(snapshot, new, marks):
             break
     return StoredReadings(len(new), len(readings) - len(new) - len(rejected), rejected)
 
@@ -46,6 +46,8 @@ def store_readings(
 def count_conflicts(home: Home, readings: pa.Table) -> tuple[int, int]:
     """How many of the readings' times are stored, and how many of those with another value."""
     stored = _stored(Snapshot(home, READINGS), readings)
+    if not len(stored):
+        return 0, 0
     shared = len(readings) - len(keys.unknown(readings, stored, READINGS.key))
     return shared, len(_conflicts(readings, stored))
 

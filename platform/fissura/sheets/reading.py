@@ -171,9 +171,9 @@ def _sheet(
     for cells, title in zip(columns, header, strict=True):
         blank &= blank.any() and pc.equal(cells, "").to_numpy()
         repeat &= repeat.any() and pc.equal(cells, title).to_numpy()
-    frame = pa.table(columns, _distinct(header)).to_pandas().astype("str")
-    frame.index = pd.Index(np.append(lines, np.array(list(padded), int)))
-    return Sheet(frame[~blank & ~repeat].sort_index(), above, broken, [])
+    lines, kept = np.append(lines, np.array(list(padded), int)), ~blank & ~repeat
+    frame = pa.table(columns, _distinct(header)).filter(kept).to_pandas().astype("str")
+    return Sheet(frame.set_axis(lines[kept]).sort_index(), above, broken, [])
 
 
 def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:

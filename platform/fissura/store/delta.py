@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property, reduce
 
 import pyarrow as pa
@@ -17,11 +18,12 @@ import pyarrow.parquet as pq
 from deltalake import CommitProperties, DeltaTable, PostCommitHookProperties, Transaction
 from deltalake.exceptions import CommitFailedError, TableNotFoundError
 from deltalake.transaction import AddAction, RemoveAction
+from pyarrow.fs import LocalFileSystem
 
 from fissura.errors import FissuraError
 from fissura.store import keys
 from fissura.store.home import Home
-from fissura.store.tables import TEXT, WITHDRAWALS, Table
+from fissura.store.tables import TEXT, TIME, WITHDRAWALS, Table
 
 _CONFIGURATION = {
     "delta.checkpointInterval": "20",
@@ -29,19 +31,41 @@ _CONFIGURATION = {
     # Longer than any job that reads from a list of files.
     "delta.deletedFileRetentionDuration": "interval 12 hours",
 }
+_PART_FIELDS = "path", "size_bytes", "num_records", "max.revision", "max.time"
 _ATTEMPTS = 200
 _SMALL_BYTES = 512 << 10
-_MOST_SMALL_PARTS = 32
+_MOST_SMALL_PARTS, _MOST_DERIVED_PARTS = 32, 12
 _GROUP_ROWS, _GROUP_BYTES = 32_000, 8 << 20
 
 
 @dataclass(frozen=True)
 class Part:
-    """A Parquet file in a table's folder. It belongs to the table once a commit adds it."""
+    """A Parquet file in a table's folder. It belongs to the table once a commit adds it.
+
+    No row of it has a higher revision, or a later time in its key. So it need not be opened to
+    look for what is new.
+    """
 
     name: str
     size: int
     rows: int
+    revision: int | None = None
+    latest: datetime | None = None
+
+    @property
+    def bounds(self) -> pc.Expression:
+        known = pc.scalar(True)
+        if self.revision is not None:
+            known &= pc.field("revision") <= self.revision
+        if self.latest is not None:
+            known &= pc.field("time") <= pa.scalar(self.latest, TIME)
+        return known
+
+    @property
+    def statistics(self) -> str:
+        latest = self.latest and self.latest.isoformat(timespec="milliseconds")
+        highest = {k: v for k, v in {"revision": self.revision, "time": latest}.items() if v}
+        return json.dumps({"numRecords": self.rows, "maxValues": highest})
 
 
 def write_part(home: Home, table: Table, rows: pa.Table) -> Part:
@@ -57,12 +81,21 @@ def write_part(home: Home, table: Table, rows: pa.Table) -> Part:
         use_dictionary=[field.name for field in rows.schema if field.type == TEXT],
         write_statistics=[*table.key, "revision"],
     )
-    return Part(path.name, path.stat().st_size, len(rows))
+    revision = pc.max(rows["revision"]).as_py() if "revision" in rows.column_names else None
+    latest = pc.max(rows["time"]).as_py() if "time" in table.key else None
+    latest = latest and latest + timedelta(milliseconds=1)  # Delta cuts it to milliseconds.
+    return Part(path.name, path.stat().st_size, len(rows), revision, latest)
 
 
 def open_parts(home: Home, table: Table, parts: Sequence[Part]) -> ds.Dataset:
     folder = home.tables / table.name
-    return ds.dataset([str(folder / part.name) for part in parts], table.schema, format="parquet")
+    return ds.FileSystemDataset.from_paths(
+        [str(folder / part.name) for part in parts],
+        table.schema,
+        ds.ParquetFileFormat(),
+        LocalFileSystem(),
+        [part.bounds for part in parts],
+    )
 
 
 class Snapshot:
@@ -81,9 +114,9 @@ class Snapshot:
         if self._delta is not None:
             self.version = self._delta.version()
             added = pa.table(self._delta.get_add_actions(flatten=True)).to_pylist()
-            self.parts = [Part(a["path"], a["size_bytes"], a["num_records"]) for a in added]
+            self.parts = [Part(*map(action.get, _PART_FIELDS)) for action in added]
 
-    @property
+    @cached_property
     def dataset(self) -> ds.Dataset:
         """Every stored row, corrected ones included."""
         return open_parts(self.home, self.table, self.parts)
@@ -104,6 +137,8 @@ class Snapshot:
         within: pc.Expression | None = None,
     ) -> pa.Table:
         """The latest row of each key. `within` may name only key columns, and reads less."""
+        if not self.parts:
+            return self.table.schema.empty_table().select(columns or self.table.schema.names)
         if not self.table.repeats_keys:
             return self.dataset.to_table(columns and list(columns), _all(where, within, self.shown))
         # Filtering by `where` first could bring back a row that a correction has replaced.
@@ -137,8 +172,7 @@ class Snapshot:
         assert self._delta is not None, "commit only from attempts()"
         now_ms = int(time.time() * 1000)
         actions: list[AddAction | RemoveAction] = [
-            AddAction(p.name, p.size, {}, now_ms, not replacing, json.dumps({"numRecords": p.rows}))
-            for p in parts
+            AddAction(p.name, p.size, {}, now_ms, not replacing, p.statistics) for p in parts
         ]
         actions += [RemoveAction(p.name, False, now_ms, p.size, {}) for p in replacing]
         # Delta lets plain appends pass each other. A mark that every writer moves makes them
@@ -160,11 +194,10 @@ class Snapshot:
 
     def merge_small_parts(self) -> bool:
         """Rewrite the files that many small commits leave as one. False if there are too few."""
-        derived = (
-            self.table.kind == "derived"
-        )  # Most of its rows are replaced, whatever their size.
+        # Most rows of a derived table have been replaced, and every read goes through all of them.
+        derived = self.table.kind == "derived"
         small = [part for part in self.parts if derived or part.size < _SMALL_BYTES]
-        if self._delta is None or len(small) < _MOST_SMALL_PARTS:
+        if self._delta is None or len(small) < (_MOST_DERIVED_PARTS if derived else _MOST_SMALL_PARTS):
             return False
         rows = self.read() if derived else open_parts(self.home, self.table, small).to_table()
         rows = keys.in_order(rows, self.table.key)

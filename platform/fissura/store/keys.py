@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 
 def _numbered(rows: pa.Table, key: Sequence[str], name: str) -> pa.Table:
@@ -13,6 +14,8 @@ def _numbered(rows: pa.Table, key: Sequence[str], name: str) -> pa.Table:
 
 def positions(rows: pa.Table, other: pa.Table, key: Sequence[str]) -> pa.ChunkedArray:
     """For each row, the number of the row of `other` (whose keys are unique) with its key."""
+    if not len(other):
+        return pa.chunked_array([pa.nulls(len(rows), pa.int64())])
     joined = _numbered(rows, key, "row").join(_numbered(other, key, "match"), list(key))
     return joined.sort_by("row")["match"]
 
@@ -25,11 +28,25 @@ def firsts(rows: pa.Table, key: Sequence[str]) -> pa.Table:
 
 def unknown(rows: pa.Table, known: pa.Table, key: Sequence[str]) -> pa.Table:
     """The rows whose key `known` does not hold."""
+    if not len(known):
+        return rows
     return rows.filter(pc.is_null(positions(rows, firsts(known, key), key)))
 
 
-def in_order(rows: pa.Table, key: Sequence[str]) -> pa.Table:
-    return rows.sort_by([(name, "ascending") for name in key])
+def in_order(rows: pa.Table, key: Sequence[str], distinct: bool = False) -> pa.Table:
+    """Sorted by key. With `distinct`, only the first row of each key is kept."""
+    ranks = [_ranks(rows[name]) for name in key]
+    order = np.lexsort(ranks[::-1])
+    if distinct and len(order):
+        order = order[np.append(True, np.any([np.diff(r[order]) != 0 for r in ranks], axis=0))]
+    return rows if np.array_equal(order, np.arange(len(rows))) else rows.take(order)
+
+
+def _ranks(column: pa.ChunkedArray) -> NDArray[np.int64]:
+    """Numbers that sort as the values do, and several times as fast as text."""
+    if pa.types.is_string(column.type):
+        column = pc.index_in(column, pc.unique(column).sort())
+    return np.asarray(column.cast(pa.int64()))
 
 
 def among(column: str, values: Sequence[str] | pa.Array | pa.ChunkedArray) -> pc.Expression:
