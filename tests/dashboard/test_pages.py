@@ -2,7 +2,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 import fissura
-from fissura_dashboard.charts import extremes
+from fissura.cracks.traces import extremes
 from fissura_stack.processes import choose_port
 from support import samples
 from support.commands import Running

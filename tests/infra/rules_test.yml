@@ -36,6 +36,10 @@ tests:
     input_series:
       - {series: 'fissura_alert{kind="growing"}', values: 1 1}
       - {series: 'fissura_alert{kind="no_data"}', values: 1 1}
+      - {series: 'fissura_alert{kind="step"}', values: 1 1}
+      - {series: 'fissura_alert{kind="over_warning"}', values: 1 1}
+      - {series: 'fissura_alert{kind="sensor_fault"}', values: 1 1}
+      - {series: 'fissura_alert{kind="closing"}', values: 1 1}
       - {series: 'up{job="fissura"}', values: 1 1}
     promql_expr_test:
       - expr: count by (alertname, kind) (ALERTS)
@@ -43,3 +47,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="CrackGrowing",kind="growing"}', value: 1}
           - {labels: '{alertname="CrackSensorSilent",kind="no_data"}', value: 1}
+          - {labels: '{alertname="CrackStepped",kind="step"}', value: 1}
+          - {labels: '{alertname="CrackOverWarning",kind="over_warning"}', value: 1}
+          - {labels: '{alertname="CrackSensorFault",kind="sensor_fault"}', value: 1}
+          - {labels: '{alertname="CrackClosing",kind="closing"}', value: 1}

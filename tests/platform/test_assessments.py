@@ -34,6 +34,8 @@ def test_width_is_the_installed_width_plus_movement(home, tmp_path):
     assert alerts(home) == [("B", "pier", "over_limit")]
     fissura.set_crack("B", "pier", limit_mm=0.4, home=home)
     assert alerts(home) == []
+    fissura.set_crack("B", "pier", standard="aashto", home=home)
+    assert alerts(home) == [("B", "pier", "over_warning")]
 
 
 def test_silence_adds_an_alert_and_clears_none(home, tmp_path):

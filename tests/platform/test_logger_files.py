@@ -4,10 +4,8 @@ from datetime import UTC, datetime
 import openpyxl
 import pytest
 
-import fissura
 from fissura import Columns, FissuraError
 from fissura.readings.logger_files import read_logger_file
-from support import samples
 
 CLEAN = (
     "time,opening_mm,temperature_c\n2025-03-13T09:00:00,0.254,10\n2025-03-14T21:30:00,-1.27,-5\n"
@@ -36,6 +34,9 @@ def column(logged, name):
         '"TOA5","x"\n"TIMESTAMP","Opening","T"\n"TS","mm","Deg C"\n"","Smp","Smp"\n"2025-03-13 09:00:00",.254,10\n"2025-03-14 21:30:00",−1.27,-5',
         '\ufeff"Date Time, GMT+02:00",opening_mm,temp\n13 Mar 2025 11:00,0.254,10\n14 Mar 2025 23:30,-1.27,-5',
         "time, opening_mm, temperature_c\n2025-03-13T10:00+01:00, 0.254, 10\n2025-03-14T21:30:00Z, -1.27, -5",
+        "time,opening,temperature\n2025-03-13 09:00,0.254 mm,10 °C\n2025-03-14 21:30,-0.05in,23°F",
+        'time,opening (µm),temperature\n2025-03-13 09:00,254,10\n2025-03-14 21:30,"-1,270",-5',
+        "time,opening_mm,temperature_c\n45729.375,0.254,10\n1741987800,-1.27,-5",
     ],
 )
 def test_a_file_as_users_save_it_reads_as_the_clean_one(text):
@@ -63,6 +64,12 @@ def test_codes_for_no_value_are_counted_and_other_junk_is_rejected():
     logged = read("\n".join(["time,opening_mm", *lines, "soon,1", "2999-01-01,1"]))
     assert (column(logged, "opening_mm"), logged.missing) == ([0.4], 6)
     assert sorted(r["path"] for r in logged.rejected) == [f"f.csv, line {n}" for n in (10, 11, 9)]
+
+
+def test_junk_in_a_temperature_is_reported_and_the_reading_is_kept():
+    logged = read("time,opening_mm,temp\n2025-01-01,1,warm")
+    assert (column(logged, "opening_mm"), column(logged, "temperature_c")) == ([1], [None])
+    assert logged.rejected[0]["reason"] == "'warm' in temp is not a number"
 
 
 def test_the_autumn_hour_comes_twice_for_each_sensor():
@@ -93,22 +100,78 @@ def test_a_word_is_not_taken_for_a_unit(header):
         read(f"time,{header}\n2025-01-01,0.5")
 
 
-def test_a_header_alone_adds_nothing_and_says_so(home, tmp_path):
-    samples.write(tmp_path, {"f.csv": "time,opening_mm\n"})
-    result = fissura.import_readings(tmp_path / "f.csv", structure="B", home=home)
-    assert (result["added"], result["rejected"]) == (0, [])
-    assert result["notes"][-1].endswith("holds no readings.")
+def test_a_quarter_hourly_logger_goes_through_the_autumn_hour_twice():
+    clocks = ["01:45", *["02:00", "02:15", "02:30", "02:45"] * 2, "03:00"]
+    lines = [f"2025-10-26 {clock},1" for clock in clocks if clock != "02:15"]
+    times = column(read("\n".join(["time,opening_mm", *lines]), zone="Europe/Ljubljana"), "time")
+    assert times == sorted(set(times))
 
 
-def test_overlapping_real_downloads_store_each_reading_once(home, real_data):
-    files = sorted((real_data / "sensors/zion-toa5").glob("eng_data*"))
-    assert fissura.import_readings(files, structure="Zion", home=home)["rejected"] == []
-    lower = [row for row in samples.rows(home, "readings") if row["sensor"] == "Disp_Lower"]
-    assert (len(lower), min(lower, key=lambda row: row["time"])["temperature_c"]) == (8029, 16.54)
+def test_a_night_without_a_break_settles_the_order_of_dates():
+    text = "time,opening_mm\n04.08.21 23:30,1\n04.08.21 23:45,1\n04.09.21 00:00,1"
+    assert column(read(text), "time")[2] == datetime(2021, 4, 9, tzinfo=UTC)
 
 
-def test_a_second_gauge_with_the_same_headers_is_not_mixed_in(home, real_data):
-    files = sorted((real_data / "sensors/rock-slovenia").iterdir())
-    result = fissura.import_readings(files, structure="Rock", home=home)
-    assert result["added"] == 11_450
-    assert "--sensor" in result["rejected"][0]["reason"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,Crack1_mm,Crack2_mm,Temp2_C,Temp1_C,rain_mm\n2025-01-01,1,25.4,20,10,3",
+        "time,sensor,opening_mm,temperature_c\n2025-01-01,Crack1,1,10\n2025-01-01,Crack2,25.4,20",
+        "time,sensor,value,unit\n2025-01-01,Crack1,1,mm\n2025-01-01,Temp1,10,°C\n2025-01-01,Crack2,1,in\n2025-01-01,Temp2,68,°F",
+        "time,Gauge ID,parameter,value,units\n2025-01-01,Crack1,opening,1,mm\n2025-01-01,Crack1,temperature,10,C\n2025-01-01,Crack2,opening,1,in\n2025-01-01,Crack2,temperature,20,C",
+    ],
+)
+def test_wide_and_long_files_read_alike(text):
+    logged = read(text)
+    read_as = zip(
+        *(column(logged, name) for name in ("sensor", "opening_mm", "temperature_c")), strict=True
+    )
+    assert (sorted(read_as), logged.missing) == ([("Crack1", 1, 10), ("Crack2", 25.4, 20)], 0)
+
+
+def test_settings_above_the_header_units_below_it_and_repeated_names():
+    settings = (
+        "".join(f"Setting {n},on\n" for n in range(18)) + "Date format,ISO\nTime zone,+01:00\n"
+    )
+    logged = read(settings + "Time,Disp,Disp\n,mm,in\n2025-01-01 01:00,1,1")
+    assert (column(logged, "sensor"), column(logged, "opening_mm")) == (
+        ["disp", "Disp #2"],
+        [1, 25.4],
+    )
+    assert column(logged, "time")[0] == datetime(2025, 1, 1, tzinfo=UTC)
+
+
+def test_pasted_downloads_and_a_last_line_that_is_cut_off():
+    top = '"TOA5","x","y"\n"TIMESTAMP","Disp","RECORD"\n"TS","mm","RN"\n"","Smp",""\n'
+    rows = "".join(f'"2025-01-{day:02}",77.64,1\n' for day in range(1, 13))
+    logged = read(top + rows + top + rows + '"2025-01-13",7')
+    assert column(logged, "opening_mm") == [77.64] * 24
+    assert [reject["path"] for reject in logged.rejected] == ["f.csv, line 33"]
+
+
+def test_a_worldsensing_node_with_a_thermistor():
+    header = '"Timezone","Australia/Perth"\n"Date-and-time","thermResInOhms-7-VW-Ch2","thermResInOhms-7-VW-Ch1","freqInHz-7-VW-Ch1","freqSqInDigit-7-VW-Ch1"'
+    (row,) = read(header + '\n"2024-04-15 08:00:00",9796,3000,1000,1000').readings.to_pylist()
+    assert (row["sensor"], row["digits"], row["time"].hour) == ("7-VW-Ch1", 1000, 0)
+    assert row["temperature_c"] == pytest.approx(25, abs=0.1)
+
+
+def test_four_exports_of_one_hobo_download_read_alike(real_data):
+    files = sorted((real_data / "formats/loggers/hobo").iterdir())
+    first, *others = (read(file.read_bytes(), values=("RH",)) for file in files[:-1])
+    for other in others:
+        for name in ("time", "opening_mm"):
+            assert column(other, name)[:48] == column(first, name)[:48]
+        degrees = column(first, "temperature_c")[:48]
+        assert column(other, "temperature_c")[:48] == pytest.approx(degrees, abs=0.01)
+    assert read(files[-1].read_bytes()).notes[-1].endswith("holds no readings.")
+
+
+def test_a_hobo_gauge_is_found_by_its_unit_and_named_by_its_label():
+    header = '"#","Date Time, GMT-05:00","Crack, in (LGR S/N: 1, SEN S/N: 2, LBL: Pier 3)","Disp, mm (LGR S/N: 1, SEN S/N: 4)"'
+    logged = read(header + "\n1,01/13/25 01:00:00 PM,1,2")
+    assert (column(logged, "sensor"), column(logged, "opening_mm")) == (
+        ["Pier 3", "Disp 4"],
+        [25.4, 2],
+    )
+    assert column(logged, "time")[0] == datetime(2025, 1, 13, 18, tzinfo=UTC)

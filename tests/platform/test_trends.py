@@ -146,6 +146,7 @@ def test_uneven_sampling_and_gaps_in_the_temperature_do_not_move_the_rate():
     [
         ([0.2], "too_early", []),
         ([0.2, 0.3], "too_early", []),
+        ([0.2, 3.0], "too_early", ["step"]),
         ([0.2, 0.2, 0.2, 0.2, 0.2], "stable", []),
         ([0.20, 0.30, 0.21, 0.31, 0.19], "stable", []),
         ([0.20, 0.31, 0.39, 0.52, 0.60], "growing", ["growing"]),

@@ -40,16 +40,17 @@ def chains(names: Iterable[str], sensors: Sequence[Row], events: Sequence[Row]) 
     """Those of one structure. A sensor that nobody has assigned is its own crack."""
     stated = {row["sensor"]: row for row in sensors}
     events = sorted(events, key=lambda row: row["time"])
-    successors = {row["sensor"]: row for row in events if row["replacement"]}
-    later = {row["replacement"] for row in successors.values()}
-    every = sorted({*names, *stated, *successors}, key=lambda name: (name in later, name))
+    swaps = [row for row in events if row["replacement"]]
+    later = {row["replacement"] for row in swaps}
+    every = {*names, *stated, *(row["sensor"] for row in swaps)}
     found, taken = [], set[str]()
-    for first in (name for name in every if name not in taken):
+    for first in (n for n in sorted(every, key=lambda n: (n in later, n)) if n not in taken):
         links = [(first, -np.inf)]
         taken.add(first)
-        while (row := successors.get(links[-1][0])) and row["replacement"] not in taken:
-            links.append((row["replacement"], row["time"].timestamp()))
-            taken.add(row["replacement"])
+        for row in swaps:
+            if row["sensor"] in dict(links) and row["replacement"] not in taken:
+                links.append((row["replacement"], row["time"].timestamp()))
+                taken.add(row["replacement"])
         cracks = (stated[name]["crack"] for name, _ in links if name in stated)
         installed_mm = stated.get(first, {}).get("installed_width_mm")
         found.append(Chain(next(cracks, first), installed_mm, links, []))

@@ -34,6 +34,7 @@ from fissura.store.tables import (
     Table,
 )
 from fissura.trends.following import Setup
+from fissura.trends.series import moment
 
 _TABLES = (
     WITHDRAWALS,
@@ -183,10 +184,9 @@ class Sources:
 
 def _repairs(crack: Crack, events: Sequence[Row]) -> list[datetime]:
     """When it was repaired. What was seen of it before no longer counts."""
-    sensors = {gauge.sensor for gauge in crack.gauges}
+    of_gauges = (event for gauge in crack.gauges for event in gauge.followed.setup.events)
+    own = (row for row in events if row["crack"] == crack.crack != NO_CRACK)
     return [
-        row["time"]
-        for row in events
-        if row["kind"] == "repair"
-        and (row["sensor"] in sensors or row["crack"] == crack.crack != "")
+        *(moment(event.time_s) for event in of_gauges if event.kind == "repair"),
+        *(row["time"] for row in own),
     ]

@@ -84,6 +84,8 @@ def _split_units(sheet: Sheet, time: str) -> tuple[pd.DataFrame, dict[str, str]]
         rows += 1
     stated = {c: ", ".join([c, *filter(None, cells[c].iloc[:rows])]) for c in cells.columns}
     top, cells = cells.iloc[:rows], cells.iloc[rows:]
+    for column in cells.columns if len(cells) else ():
+        stated[column] += units.typed_unit(cells[column].iloc[0])
     # Downloads that were pasted under one another each bring their own top lines.
     repeated = {*top[time], *(row[0] for row in sheet.above if row)} - {""}
     again = cells[time].isin(repeated)

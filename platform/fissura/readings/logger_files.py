@@ -11,7 +11,7 @@ from fissura.errors import FissuraError
 from fissura.readings import bounds, headers, units
 from fissura.readings.columns import Columns
 from fissura.readings.layouts import Layout, lay_out, open_logger_file
-from fissura.sheets.numbers import parse_numbers
+from fissura.sheets.numbers import Numbers, parse_numbers
 from fissura.sheets.reading import Sheet
 from fissura.sheets.times import parse_times, parse_zone
 from fissura.store.tables import READINGS, TEXT, TIME
@@ -73,13 +73,15 @@ def tidy(
     pieces, understood, missing = [READINGS.rows([])], [], 0
     for gauge in gauges:
         cells = layout.cells[gauge.column]
-        values, unreadable = parse_numbers(cells)
-        for line, cell in cells[unreadable & usable].items():
-            reasons[line] = f"{cell!r} in {gauge.column} is not a number"
+        unit = gauge.unit or "mm"
+        values, unreadable = _measured(cells, unit)
+        causes, unread_causes = _causes(layout, name, gauge, columns)
+        for column, flags in (unread_causes | {gauge.column: unreadable}).items():
+            for line, cell in layout.cells[column][flags & usable].items():
+                reasons[line] = f"{cell!r} in {column} is not a number"
         missing += int((values.isna() & cells.notna() & ~unreadable & usable).sum())
-        measured = _measured(values, gauge.unit or "mm")
-        if "opening_mm" in measured:
-            too_large = measured["opening_mm"].abs() > bounds.LARGEST_OPENING_MM
+        if unit in units.MM_PER:
+            too_large = values.abs() > bounds.LARGEST_OPENING_MM
             reasons |= dict.fromkeys(times.index[too_large], bounds.IMPOSSIBLE_OPENING)
             values = values.mask(too_large)
         several = len({other.sensor for other in gauges}) > 1
@@ -88,12 +90,13 @@ def tidy(
                 "structure": _ids(layout, "structure", structure),
                 "sensor": _ids(layout, "sensor", columns.sensor or gauge.sensor, several),
                 "time": pa.array(times, TIME),
-                **measured,
-                **_causes(layout, name, gauge, columns),
+                "opening_mm" if unit in units.MM_PER else "digits": values,
+                **causes,
             },
             len(times),
         ).filter(pa.array(values.notna() & usable))
         pieces.append(rows)
+        notes += [f"{name}: {gauge.column} has no values."] * bool(several and not len(rows))
         understood += _understood(rows, name, gauge, zone)
         notes += [f"{name}: {note}" for note in _assumed(layout, gauge, columns)]
 
@@ -122,10 +125,12 @@ def _gauges(layout: Layout, name: str, columns: Columns) -> list[headers.Gauge]:
     return [gauge for gauge in gauges if whole.get(gauge.sensor, gauge) is gauge]
 
 
-def _measured(values: "pd.Series[float]", unit: str) -> dict[str, "pd.Series[float]"]:
+def _measured(cells: "pd.Series[str]", unit: str) -> Numbers:
+    """In mm or in digits."""
     if unit in units.MM_PER:
-        return {"opening_mm": (values * units.MM_PER[unit]).round(9)}
-    return {"digits": values if unit == units.DIGITS else values**2 / 1000}
+        return units.read_mm(cells, unit)
+    values, unreadable = parse_numbers(cells)
+    return values if unit == units.DIGITS else values**2 / 1000, unreadable
 
 
 def _ids(layout: Layout, key: str, default: str, several: bool = False) -> "pd.Series[str] | str":
@@ -140,21 +145,24 @@ def _ids(layout: Layout, key: str, default: str, several: bool = False) -> "pd.S
     return ids.mask(ids == "", default)
 
 
-def _causes(layout: Layout, name: str, gauge: headers.Gauge, columns: Columns) -> dict[str, object]:
+def _causes(
+    layout: Layout, name: str, gauge: headers.Gauge, columns: Columns
+) -> tuple[dict[str, object], dict[str, "pd.Series[bool]"]]:
+    """The temperature and the drivers, and by column the cells that are not numbers."""
     causes: dict[str, object] = {}
-    if gauge.temperature:
-        unit = units.temperature_unit(f"temp {layout.stated[gauge.temperature]}")
-        degrees, _ = parse_numbers(layout.cells[gauge.temperature])
-        causes["temperature_c"] = units.to_celsius(degrees, str(unit))
+    unreadable, members = {}, []
+    if column := gauge.temperature:
+        unit = units.temperature_unit(layout.stated[column]) or "°C"
+        causes["temperature_c"], unreadable[column] = units.read_celsius(layout.cells[column], unit)
     drivers = {headers.find(name, list(layout.stated), driver) for driver in columns.drivers}
-    members = []
     for driver in sorted(drivers - {str(gauge.temperature)}):
-        numbers = pa.array(parse_numbers(layout.cells[driver])[0]).cast(TEXT).fill_null("null")
+        values, unreadable[driver] = parse_numbers(layout.cells[driver])
+        numbers = pa.array(values).cast(TEXT).fill_null("null")
         members.append(pc.binary_join_element_wise(json.dumps(driver), numbers, ": "))
     if members:
         listed = pc.binary_join_element_wise(*members, ", ")
         causes["drivers"] = pc.binary_join_element_wise("{", listed, "}", "")
-    return causes
+    return causes, unreadable
 
 
 def _table(columns: dict[str, object], length: int) -> pa.Table:

@@ -1,19 +1,22 @@
 """The units that loggers state, and their conversion to mm and °C."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
+from fissura.sheets.numbers import Numbers, parse_numbers
+
 DIGITS = "digits"  # A vibrating wire's frequency squared, in thousands.
 MM_PER = {"mm": 1.0, "um": 0.001, "cm": 10.0, "m": 1000.0, "in": 25.4}
-GAUGE_UNITS = (*MM_PER, DIGITS, "hz")
 
 _LENGTH = re.compile(
     r"[_ (\[/-]((?i:mm|millimet(?:er|re)s?|[µμu]m|microns?|cm|inch(?:es)?))(?=$|[ )\],])"
     # These two are also a word and a letter, as in `Width in span 2` or `Crack M`.
     r"|[_ (\[](in|m)\.?(?=$|[)\],]| \(LGR)"
 )
+_TYPED = r"^([-+−]?[\d.,]+)\s?([°º]? ?[a-zA-Zµμ]{1,6})\.?$"
 _SPELT = {"mm": "mm|milli", "um": "[µμu]m|micron", "cm": "cm", "in": "in", "m": "m"}
 _WIRE = {DIGITS: re.compile(r"(?i)digits?(?![a-z])|b.units"), "hz": re.compile(r"(?i)hz(?![a-z])")}
 _TEMPERATURE = re.compile(
@@ -25,7 +28,7 @@ _THERMISTOR = (1.4051e-3, 2.369e-4, 1.019e-7)
 
 
 def gauge_unit(text: str) -> str | None:
-    """The last of `GAUGE_UNITS` that a header and the rows under it state."""
+    """The length, else digits or hz, that a header and the rows under it state."""
     if stated := _LENGTH.findall(text):
         word = "".join(stated[-1]).lower()
         return next(unit for unit, spelt in _SPELT.items() if re.match(spelt, word))
@@ -42,7 +45,38 @@ def temperature_unit(text: str) -> str | None:
     return "ohms" if "ohm" in text.lower() else "°F" if _FAHRENHEIT.search(text) else "°C"
 
 
-def to_celsius(values: "pd.Series[float]", unit: str) -> "pd.Series[float]":
+def read_mm(cells: "pd.Series[str]", unit: str) -> Numbers:
+    """Lengths in `unit`, unless a cell has its own, as `0.012 in` has."""
+    return _read(cells, unit, gauge_unit, lambda v, own: (v * MM_PER.get(own, np.nan)).round(9))
+
+
+def read_celsius(cells: "pd.Series[str]", unit: str) -> Numbers:
+    return _read(cells, unit, temperature_unit, _to_celsius)
+
+
+def _read(
+    cells: "pd.Series[str]",
+    unit: str,
+    unit_of: Callable[[str], str | None],
+    convert: Callable[["pd.Series[float]", str], "pd.Series[float]"],
+) -> Numbers:
+    values, unreadable = parse_numbers(cells)
+    values = convert(values, unit)
+    if unreadable.any():
+        typed = cells[unreadable].str.extract(_TYPED).dropna()
+        for word, own in typed.groupby(1)[0]:
+            if own_unit := unit_of(f" ({word})"):
+                numbers, unreadable[own.index] = parse_numbers(own)
+                values[own.index] = convert(numbers, own_unit)
+    return values, unreadable
+
+
+def typed_unit(cell: str) -> str:
+    """The unit that a cell such as `0.25 mm` ends in, as a header would state it."""
+    return f" ({typed[2]})" if (typed := re.match(_TYPED, cell)) else ""
+
+
+def _to_celsius(values: "pd.Series[float]", unit: str) -> "pd.Series[float]":
     if unit == "°F":
         return ((values - 32) / 1.8).round(9)
     if unit == "ohms":

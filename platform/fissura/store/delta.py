@@ -197,7 +197,9 @@ class Snapshot:
         # Most rows of a derived table have been replaced, and every read goes through all of them.
         derived = self.table.kind == "derived"
         small = [part for part in self.parts if derived or part.size < _SMALL_BYTES]
-        if self._delta is None or len(small) < (_MOST_DERIVED_PARTS if derived else _MOST_SMALL_PARTS):
+        if self._delta is None or len(small) < (
+            _MOST_DERIVED_PARTS if derived else _MOST_SMALL_PARTS
+        ):
             return False
         rows = self.read() if derived else open_parts(self.home, self.table, small).to_table()
         rows = keys.in_order(rows, self.table.key)

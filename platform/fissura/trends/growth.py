@@ -78,7 +78,7 @@ def estimate_growth(watch: Watch, breaks_s: Sequence[float]) -> Growth:
         # Where the weather moves a crack by millimetres, no number of years gives that interval.
         level = rate.low < NEGLIGIBLE_MM_PER_YEAR and rate.high > -NEGLIGIBLE_MM_PER_YEAR
         lost = years >= 1.9 and level and rate.high - rate.low < terms.weather_mm
-        state = "stable" if slow or lost else state
+        state = "stable" if (slow and rate.low < NEGLIGIBLE_MM_PER_YEAR) or lost else state
 
     reversible = model.reversible @ terms.reversible(days)
     latest = time_s >= time_s[-1] - 7 * DAY_S

@@ -33,7 +33,7 @@ _LEAST_WEATHER_MM = 0.02
 # measured temperature it is kept small unless that fits clearly worse.
 _SMALL_SEASON = 0.06
 # What each must add to the log of the likelihood.
-_SEASON_COST, _BEND_COST = 3, 4
+_SEASON_COST, _BEND_COST = 3, 3.5
 _RESTLESS_BENDS = 3  # So many are not news, but the way in which this crack moves.
 
 
@@ -114,14 +114,17 @@ def _with_causes(days: Series) -> tuple[Series, list[str]]:
 
 
 def _terms(days: Series, names: list[str], own: Array, installed_s: float) -> Terms:
-    left = days["mm"] - np.linalg.lstsq(own.T, days["mm"])[0] @ own
+    centres = {name: (float(days[name].mean()), float(days[name].std()) or 1.0) for name in names}
+    # Fitted alone, bends and steps would take for theirs what the causes explain.
+    scaled = [(days[name] - mean) / spread for name, (mean, spread) in centres.items()]
+    beside = [*scaled, *np.square(scaled)] if length(days) >= _ENOUGH_DAYS else []
+    left = days["mm"] - np.linalg.lstsq(np.vstack([own, *beside]).T, days["mm"])[0][: len(own)] @ own
     least_mm = _LEAST_WEATHER_MM
     if np.ptp(days["time_s"]) < YEAR_S:  # A crack that is lively by the day is so by the season.
         daily_mm = np.median(np.abs(np.diff(days["mm"] - left)) / np.diff(days["time_s"])) * DAY_S
         swing_mm = np.median(days["swing_mm"]) - daily_mm
         lively_mm = max(swing_mm, 5 * np.median(np.abs(np.diff(left))))
         least_mm = max(UNSEEN_WEATHER_MM, lively_mm)
-    centres = {name: (float(days[name].mean()), float(days[name].std()) or 1.0) for name in names}
     weather_mm = float(max(1.5 * left.std(), least_mm))
     return Terms(installed_s, float(days["time_s"][-1]), weather_mm, centres)
 

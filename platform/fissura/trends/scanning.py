@@ -16,7 +16,7 @@ from fissura.trends.terms import Shape, Terms, after_outages, lasting
 
 # Scores are in standard deviations. There are more chances of a short run than of a long one,
 # and a real one soon scores higher, so its bar is higher: by 1 for a run of `_BEND_HASTE_S`.
-_BEND_SCORE, _BEND_HASTE_S = 3.5, 12 * DAY_S
+_BEND_SCORE, _BEND_HASTE_S = 3.3, 12 * DAY_S
 _STEP_SCORE, _STEP_ACROSS_OUTAGE_SCORE = 5.0, 3.5
 _SEASONAL_SCORE = 2
 _RESTLESS = 0.15  # Each earlier change of its kind raises a bar by this share.
@@ -127,17 +127,18 @@ def scan(
 def early_step(days: Series, shape: Shape) -> Change | None:
     """A jump in the first days, before there is a model that it could depart from."""
     time_s, moves = days["time_s"], np.diff(days["mm"])
-    if not 2 <= len(moves) < _EARLY_DAYS or shape.steps_s:
+    if not 0 < len(moves) < _EARLY_DAYS or shape.steps_s:
         return None
     row, lone = int(np.abs(moves).argmax()), days["lone"][-1]
     # A logger's step at noon is spread over two moves, and one more must show that it has ended.
     beside = [] if lone else [n for n in (row - 1, row + 1) if 0 <= n < len(moves)]
     theirs = [row, *sorted(beside, key=lambda n: -abs(moves[n]))[:1]]
     mm, others = float(moves[theirs].sum()), np.abs(np.delete(moves, theirs))
-    if len(others) and (lone or max(theirs) < len(moves) - 1):
-        usual_mm = max(8 * others.max(), 2 * np.median(days["swing_mm"]))
-        if abs(mm) > max(usual_mm, UNSEEN_WEATHER_MM):
-            return Change("step", len(time_s) - 1, max(theirs) + 1, mm)
+    ended = lone or (len(others) and max(theirs) < len(moves) - 1)
+    # An inspector's second reading has nothing to compare with but the whole range of a season.
+    usual_mm = 8 * others.max() if len(others) else 4 * UNSEEN_WEATHER_MM
+    if ended and abs(mm) > max(usual_mm, 2 * np.median(days["swing_mm"]), UNSEEN_WEATHER_MM):
+        return Change("step", len(time_s) - 1, max(theirs) + 1, mm)
     return None
 
 

@@ -162,7 +162,7 @@ def _judge_rate(watch: Watch, fitted: Fit, now_s: float, since_s: float) -> list
         name not in watch.present and np.isfinite(watch.days[name]).mean() > 0.5
         for name in causes(watch.days)
     )
-    if length(watch.days) <= LEAST_DAYS and not watch.days["lone"][-1]:
+    if length(watch.days) <= LEAST_DAYS and watch.days["covered_s"][-1]:
         return []  # A step at noon of the second day makes a straight line of three.
     for kind, sign in _DIRECTIONS:
         open_alarm = watch.moving if watch.moving and watch.moving.kind == kind else None

@@ -154,12 +154,13 @@ def _timed(
     timed = {}
     for line, row in records.items():
         time = times[zone[line]][line]
+        clocked = re.search(r":|^\d{5}[.,]\d|^\d{10}", row["time"])
         if pd.isna(time):
             listed.reject(line, f"{row['time']!r} is not a time like 2026-05-01 14:30")
         elif not bounds.EARLIEST <= time <= bounds.latest():
             listed.reject(line, bounds.IMPOSSIBLE_TIME)
         else:
-            timed[line] = row | {"time": time.to_pydatetime(), "whole_day": ":" not in row["time"]}
+            timed[line] = row | {"time": time.to_pydatetime(), "whole_day": not clocked}
     return timed
 
 

@@ -1,6 +1,7 @@
 """What the owner says of structures."""
 
 import re
+from contextlib import suppress
 
 from fissura.cracks.refreshing import refresh
 from fissura.cracks.register import Changed, checked_id, checked_setting, given, inventory
@@ -29,7 +30,6 @@ _HEADERS = {
     "year_built": "(year )?built",
     **{name: name.replace("_", " ") for name in inventory.RATINGS},
 }
-_COUNTS = ("year_built", *inventory.RATINGS)
 
 
 def set_structure(
@@ -73,7 +73,7 @@ def import_structures(file: File, *, dry_run: bool = False, home: HomeLike = Non
         _keep_states_apart(home, listed, list(records.values()))
     else:
         listed = read_list(data, name, _HEADERS, ["structure"])
-        records = {line: _placed(row) for line, row in listed.records(_COUNTS).items()}
+        records = {line: _placed(row) for line, row in listed.records().items()}
     rows = listed.checked(records, _checked)
     listed.notes.extend(f"{row['structure']}: {row['flag']}." for row in rows if row.get("flag"))
     return store_list(home, "structures", listed, data, {STRUCTURES: rows}, dry_run)
@@ -108,6 +108,8 @@ def _placed(row: Row) -> Row:
 
 def _degrees(cell: str) -> float | None:
     """From -77.5, 77,5 W or 77°30'0"W."""
+    with suppress(ValueError):
+        return float(cell)
     if not re.fullmatch(r"[-+−NSEW]? ?(\d+([.,]\d+)?[ °º'′\"″]*){1,3}[NSEW]?", cell):
         return None
     parts = [float(part.replace(",", ".")) for part in re.findall(r"\d+(?:[.,]\d+)?", cell)]
@@ -121,8 +123,19 @@ def _checked(row: Row) -> Row:
     row = checked_setting(given(row)) | {"structure": checked_id("structure", row.get("structure"))}
     if "zone" in row:
         parse_zone(row["zone"])
-    row |= {name: round(row[name]) for name in _COUNTS if name in row}
+    for name in {"year_built", *inventory.RATINGS} & row.keys():
+        row[name] = _whole(name, str(row[name]))
     return row | ({"flag": None} if "latitude" in row else {})
+
+
+def _whole(name: str, cell: str) -> int | None:
+    """A year or a rating. N is the rating of a part that the bridge does not have."""
+    digits = re.sub(r"[.,]0$|[.,\s]", "", cell)
+    if cell.upper() in ("N", "N/A", "NA", "-", "?"):
+        return None
+    if not re.fullmatch(r"\d{1,4}", digits):
+        raise FissuraError(f"{cell!r} in {name} is not a whole number")
+    return int(digits)
 
 
 def _keep_states_apart(home: Home, listed: Listed, rows: list[Row]) -> None:

@@ -38,10 +38,11 @@ class Listed(NamedTuple):
             for line, cells in zip(self.cells.index, self.cells.to_numpy().tolist(), strict=True)
         }
         for name in (name for name in numbers if name in self.cells):
-            values, unreadable = parse_numbers(self.cells[name])
             if name.endswith("_mm"):
                 unit = units.gauge_unit(self.headers[name]) or "mm"
-                values = (values * units.MM_PER.get(unit, 1)).round(9)
+                values, unreadable = units.read_mm(self.cells[name], unit)
+            else:
+                values, unreadable = parse_numbers(self.cells[name])
             for line, value, bad in zip(values.index, values, unreadable, strict=True):
                 if bad and line in rows:
                     self.reject(line, f"{rows.pop(line)[name]!r} in {name} is not a number")
@@ -75,12 +76,17 @@ def read_list(
                 found[field] = cell
         return found
 
-    wanted = " and ".join(f"a {field!r} column" for field in needed)
+    wanted = f"{'columns' if needed[1:] else 'a column'} for {', '.join(needed)}"
     sheet = open_sheet(data, name, lambda row: fields(row).keys() >= {*needed}, wanted, None, quote)
     found = fields(sheet.cells.columns)
     unused = [header for header in sheet.cells.columns if header and header not in found.values()]
     notes = [f"{name}: these columns are not used: {'; '.join(unused)}."] * bool(unused)
     cells = sheet.cells[list(found.values())].set_axis(list(found), axis=1)
+    if len(cells) and not cells.iloc[0][list(needed)].any():  # It may be a row of units.
+        under = {field: f" ({cell.strip('()[]')})" for field, cell in cells.iloc[0].items() if cell}
+        if any(map(units.gauge_unit, under.values())):
+            found = {field: header + under.get(field, "") for field, header in found.items()}
+            cells = cells.iloc[1:]
     listed = Listed(name, cells, found, [], notes)
     for line, reason in sheet.broken.items():
         listed.reject(line, reason)
