@@ -125,11 +125,11 @@ def test_a_shift_across_an_outage_is_a_step():
     assert (kinds(series), fold(series).growth.state) == (["sensor_fault", "step"], "stable")
 
 
-def test_a_water_level_explains_what_would_pass_for_growth():
+def test_a_water_level_explains_what_temperature_cannot():
     series = crack(per_day=1)
     level_m = 200 + np.interp(age(series), [0, 100, 200, 300, 600, 900], [0, 20, 5, 12, 0, 25])
     series = plus(series, 0.002 * (level_m - 200) ** 2)
-    assert "growing" in kinds(series)
+    assert fold(series).growth.state != "stable"
     result = fold(series | {"driver:level_m": level_m})
     assert (result.growth.state, result.alarms) == ("stable", [])
 

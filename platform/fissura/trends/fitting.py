@@ -4,6 +4,7 @@ Whether what is left wanders for days or for months decides how wide the rate's 
 a few years cannot settle that. So no one answer is picked: each counts by its likelihood.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,6 +51,17 @@ class Fit:
         rates = centre + spread * np.linspace(-5, 5, 101)
         below = ndtr((rates[:, None] - means) / sds) @ self.weights
         return [float(rate) for rate in np.interp(shares, below, rates)]
+
+
+def averaged(fits: Sequence[Fit], priors: Sequence[float]) -> Fit:
+    """Fits of the same days, each by its prior chance and its likelihood."""
+    scores = np.log(priors) + [fit.log_likelihood for fit in fits]
+    shares = np.exp(scores - scores.max())
+    weights = np.concatenate(
+        [s * fit.weights for s, fit in zip(shares / shares.sum(), fits, strict=True)]
+    )
+    means, sds = np.vstack([fit.means for fit in fits]), np.vstack([fit.sds for fit in fits])
+    return Fit(weights, means, sds, fits[0].noise, float(scores.max() + np.log(shares.sum())))
 
 
 class Problem:

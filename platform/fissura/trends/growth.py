@@ -64,11 +64,10 @@ class Growth(msgspec.Struct, frozen=True):
 def estimate_growth(watch: Watch, breaks_s: Sequence[float]) -> Growth:
     if length(watch.days) < LEAST_DAYS:
         return Growth()
-    days = _best_measured(watch)
-    model = choose_model(days, watch.shape(breaks_s), watch.installed_s)
-    terms, days = model.terms, take(days, model.terms.usable(days))
+    model = choose_model(_best_measured(watch), watch.shape(breaks_s), watch.installed_s)
+    terms, days = model.terms, model.days
     time_s = days["time_s"]
-    rate = Rate(*model.fit.rate_quantiles([0.5, 0.025, 0.975]))
+    rate = Rate(*model.rate_fit().rate_quantiles([0.5, 0.025, 0.975]))
     years = (time_s[-1] - time_s[0]) / YEAR_S
     state: State = "too_early"
     if watch.moving:
@@ -80,7 +79,7 @@ def estimate_growth(watch: Watch, breaks_s: Sequence[float]) -> Growth:
         lost = years >= 1.9 and level and rate.high - rate.low < terms.weather_mm
         state = "stable" if (slow and rate.low < NEGLIGIBLE_MM_PER_YEAR) or lost else state
 
-    reversible = model.reversible @ terms.reversible(days)
+    reversible = model.usual.reversible @ terms.reversible(days)
     latest = time_s >= time_s[-1] - 7 * DAY_S
     now_mm = (days["mm"] - reversible + rate.mm_per_year * (time_s[-1] - time_s) / YEAR_S)[latest]
     waves = _waves(time_s) * (years >= 1)
@@ -100,7 +99,7 @@ def corrected_mm(watch: Watch, days: Series, breaks_s: Sequence[float]) -> Array
     for known in (_best_measured(watch), bare):
         if (open_days := np.isnan(corrected)).any():
             model = choose_model(known, watch.shape(breaks_s), watch.installed_s)
-            reversible = model.reversible @ model.terms.reversible(days)
+            reversible = model.usual.reversible @ model.terms.reversible(days)
             corrected[open_days] = (days["mm"] - reversible + np.nanmean(reversible))[open_days]
     return corrected
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from fissura.trends.fitting import Fit, Problem
-from fissura.trends.noise import Noise
+from fissura.trends.fitting import Fit, Problem, averaged
+from fissura.trends.habits import MONTH_S, Usual
 from fissura.trends.series import (
     DAY_S,
     TEMPERATURE,
@@ -24,7 +24,6 @@ from fissura.trends.terms import FREE, SEASON_TERMS, Shape, Terms, after_outages
 LEAST_DAYS = 3
 
 _CAUSE_ABSENT_S = 3 * DAY_S
-_MONTH_S = 30 * DAY_S
 _ENOUGH_DAYS = 40
 # Until a year has shown how far the seasons move a crack, they may move it by this much.
 UNSEEN_WEATHER_MM = 0.3
@@ -34,23 +33,35 @@ _LEAST_WEATHER_MM = 0.02
 _SMALL_SEASON = 0.06
 # What each must add to the log of the likelihood.
 _SEASON_COST, _BEND_COST = 3, 3.5
+_DRIFT_WAVES = 8
+_DRIFTS = {0: 0.9, 0.7: 0.05, 2: 0.05}  # Each size, and its prior chance.
 _RESTLESS_BENDS = 3  # So many are not news, but the way in which this crack moves.
 
 
-class Usual(NamedTuple):
-    """What the crack does unexplained: its noise, and its largest moves in a day and a month."""
-
-    noise: Noise
-    jump_mm: float
-    drift_mm: float
-
-
 class Model(NamedTuple):
+    """`fit` is of `design` to `days`, which are those that have the causes in use."""
+
     terms: Terms
     shape: Shape
-    fit: Fit
-    reversible: Array  # The coefficients of `terms`.
     usual: Usual
+    days: Series
+    design: Array
+    fit: Fit
+
+    def rate_fit(self) -> Fit:
+        """Allowing for a drift over years beneath the noise, which would pass for a rate."""
+        time_s = self.days["time_s"]
+        span_s = time_s[-1] - time_s[0]
+        # The slowest waves of a random walk that moves by the noise's size in a year.
+        halves = np.arange(_DRIFT_WAVES)[:, None] + 0.5
+        walk = np.sin(np.pi * halves * (time_s[-1] - time_s) / span_s) / (np.pi * halves)
+        walk *= np.sqrt(2 * span_s / YEAR_S) * (self.usual.spread_mm or self.usual.noise.sd_mm)
+        problem, ones = (
+            Problem(self.days, np.vstack([self.design, walk])),
+            np.ones(len(self.design)),
+        )
+        fits = [problem.fit(np.append(ones, np.full(len(walk), size))) for size in _DRIFTS]
+        return averaged(fits, list(_DRIFTS.values()))
 
 
 def present_causes(days: Series, rows: slice) -> list[list[str]]:
@@ -69,10 +80,11 @@ def choose_model(days: Series, shape: Shape, installed_s: float) -> Model:
     terms = _terms(days, names, own, installed_s)
     reversible = terms.reversible(days)
     # The last weeks may hold the start of a change that is not yet found, which is no noise.
-    old = time_s < time_s[-1] - _MONTH_S
-    spans_s = np.array([2 / 3, 4 / 3] if old.sum() >= _ENOUGH_DAYS else []) * _MONTH_S
+    old = time_s < time_s[-1] - MONTH_S
+    spans_s = np.array([2 / 3, 4 / 3] if old.sum() >= _ENOUGH_DAYS else []) * MONTH_S
     lately = FREE * np.maximum(time_s - time_s[-1] + spans_s[:, None], 0) / YEAR_S
-    design = np.vstack([own, reversible, terms.shifts(days, time_s[after_outages(time_s)]), lately])
+    shifts = terms.shifts(days, time_s[after_outages(time_s)])
+    design = np.vstack([own, reversible, shifts, lately])
     problem = Problem(days, design)
     scales = np.append(np.ones(len(design) - len(lately)), np.zeros(len(lately)))
     fit = problem.fit(scales)
@@ -84,20 +96,24 @@ def choose_model(days: Series, shape: Shape, installed_s: float) -> Model:
             fit, scales = other, small
     fit, scales, bends = _drop_bends(problem, fit, scales, np.arange(1, 1 + len(shape.bends_s)))
 
-    coefficients, usual = fit.weights @ fit.means, Usual(fit.noise, 0, 0)
+    coefficients = fit.weights @ fit.means
+    theirs = slice(len(own), len(own) + len(reversible))
+    level_mm = days["mm"][-1] + coefficients[: len(own)] @ own[:, -1]
+    line = float(level_mm), float(FREE * coefficients[0])
+    usual = Usual((coefficients[theirs] / scales[theirs]).tolist(), *line, fit.noise)
     if len(lately):
-        left = days["mm"] - coefficients @ design
+        left = days["mm"] - days["mm"][-1] - coefficients @ design
         if len(bends) >= _RESTLESS_BENDS:
             left += coefficients[[0, *bends]] @ design[[0, *bends]]
         noise = problem.fit(np.append(scales[: -len(lately)], np.ones(len(lately)))).noise
-        usual = Usual(noise, *_largest_moves_mm(time_s[old], left[old]))
-    theirs = slice(len(own), len(own) + len(reversible))
+        usual = usual.having_strayed(time_s[old], left[old], noise)
     return Model(
         msgspec.structs.replace(terms, season=float(scales[len(own)])),
         Shape(shape.steps_s, [shape.bends_s[term - 1] for term in bends]),
-        fit,
-        coefficients[theirs] / scales[theirs],
         usual,
+        days,
+        (design * scales[:, None])[scales > 0],
+        fit,
     )
 
 
@@ -118,7 +134,9 @@ def _terms(days: Series, names: list[str], own: Array, installed_s: float) -> Te
     # Fitted alone, bends and steps would take for theirs what the causes explain.
     scaled = [(days[name] - mean) / spread for name, (mean, spread) in centres.items()]
     beside = [*scaled, *np.square(scaled)] if length(days) >= _ENOUGH_DAYS else []
-    left = days["mm"] - np.linalg.lstsq(np.vstack([own, *beside]).T, days["mm"])[0][: len(own)] @ own
+    left = (
+        days["mm"] - np.linalg.lstsq(np.vstack([own, *beside]).T, days["mm"])[0][: len(own)] @ own
+    )
     least_mm = _LEAST_WEATHER_MM
     if np.ptp(days["time_s"]) < YEAR_S:  # A crack that is lively by the day is so by the season.
         daily_mm = np.median(np.abs(np.diff(days["mm"] - left)) / np.diff(days["time_s"])) * DAY_S
@@ -157,9 +175,3 @@ def _merit(fit: Fit, bends: Rows) -> float:
     """The likelihood, with one fixed cost for each bend in place of that of its wide prior."""
     widths = np.log(fit.weights @ fit.sds[:, bends]).sum()
     return float(fit.log_likelihood - widths - _BEND_COST * len(bends))
-
-
-def _largest_moves_mm(time_s: Array, left: Array) -> list[float]:
-    """From day to day and in a month, but for the odd one in fifty."""
-    moves = np.diff(left), (left - np.interp(time_s - _MONTH_S, time_s, left))[1:]
-    return [float(mm) for mm in np.quantile(np.abs(moves), 0.98, axis=1)]

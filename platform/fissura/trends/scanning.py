@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fissura.trends.modelling import UNSEEN_WEATHER_MM, Usual
+from fissura.trends.habits import Usual
+from fissura.trends.modelling import UNSEEN_WEATHER_MM
 from fissura.trends.noise import Noise
 from fissura.trends.scores import running_scores
 from fissura.trends.series import DAY_S, TEMPERATURE, YEAR_S, Array, Flags, Rows, Series
@@ -18,15 +19,16 @@ from fissura.trends.terms import Shape, Terms, after_outages, lasting
 # and a real one soon scores higher, so its bar is higher: by 1 for a run of `_BEND_HASTE_S`.
 _BEND_SCORE, _BEND_HASTE_S = 3.3, 12 * DAY_S
 _STEP_SCORE, _STEP_ACROSS_OUTAGE_SCORE = 5.0, 3.5
-_SEASONAL_SCORE = 2
+_SEASONAL_SCORE = 2  # More, for a run that may be the season.
+_OUTSIDE_SPREADS, _BEYOND_DRIFT = 2.5, 1.15
 _RESTLESS = 0.15  # Each earlier change of its kind raises a bar by this share.
 # In squared scores: how much better than any bend a step must fit, and how much worse a bend may.
 _STEP_LEAD, _BEND_LAG = 6.0, 1.0
 
-_LEAST_BEND_MM, _LEAST_STEP_MM = 0.03, 0.05
+_LEAST_BEND_MM, _LEAST_STEP_MM = 0.05, 0.05
 # No model takes out all of the weather. So a change must exceed a share of it, or else so many
 # times the noise. A season or a water level is modelled less well than a measured temperature.
-_THERMAL_DOUBT, _OTHER_DOUBT = (0.15, 8), (0.4, 4)
+_THERMAL_DOUBT, _OTHER_DOUBT = (0.15, 8), (0.5, 6)
 
 _EARLY_DAYS = 10
 _RECENT_DAYS = 20
@@ -98,7 +100,9 @@ def scan(
     lasted_s = np.maximum(time_s[first:] - time_s[bends.began - 1, None], 1)
     # In its first year, a crack may do things with the weather that no term foresees.
     young = time_s[first:] - terms.installed_s < YEAR_S
-    least_mm = np.where(young, terms.weather_mm, doubt_mm).clip(max(usual.drift_mm, _LEAST_BEND_MM))
+    least_mm = np.where(young, terms.weather_mm, doubt_mm).clip(
+        max(_BEYOND_DRIFT * usual.drift_mm, _LEAST_BEND_MM)
+    )
     rival = np.maximum(steps.best, outliers.best) ** 2 - _BEND_LAG
     # A rise that nobody watched may have been a step, so the days since must show it going on.
     unwatched = (steps.score * across).max(axis=0) ** 2 + _STEP_LEAD
@@ -107,9 +111,12 @@ def scan(
         bends.age > _RECENT_DAYS
     )
     bar = _BEND_SCORE + _BEND_HASTE_S / lasted_s + _SEASONAL_SCORE * seasonal
+    # A swing from one side of its usual wandering to the other is no news.
+    departure_mm = usual.departure_mm(days, terms)[first:]
     is_bend = (
-        (bends.score > bar * (1 + _RESTLESS * earlier_bends))
+        (bends.score > bar * usual.persistence * (1 + _RESTLESS * earlier_bends))
         & (np.abs(bends.mm) >= least_mm * (1 + earlier_bends / 2))
+        & (np.sign(bends.mm) * departure_mm > _OUTSIDE_SPREADS * usual.spread_mm)
         & (bends.score**2 > np.maximum(rival, unwatched))
         & (bends.age >= np.where(lone, 1, 2))
     )

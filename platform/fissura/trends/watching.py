@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 
 from fissura.trends.alarms import Alarm, AlarmKind
-from fissura.trends.fitting import Fit
-from fissura.trends.modelling import LEAST_DAYS, Usual, choose_model, present_causes
+from fissura.trends.habits import Usual
+from fissura.trends.modelling import LEAST_DAYS, Model, choose_model, present_causes
 from fissura.trends.scanning import Change, early_step, scan
 from fissura.trends.series import (
     DAY_S,
@@ -153,10 +153,10 @@ def _review(watch: Watch, breaks_s: Sequence[float], now_s: float) -> list[Alarm
     watch.present = present_causes(watch.days, slice(-1, None))[0]
     since_s = max([first_s, *watch.bends_s])
     watch.review_s = last_s + min((last_s - since_s) / 3, _REVIEW_WITHIN_S) + 1
-    return _judge_rate(watch, model.fit, now_s, since_s)
+    return _judge_rate(watch, model, now_s, since_s)
 
 
-def _judge_rate(watch: Watch, fitted: Fit, now_s: float, since_s: float) -> list[Alarm]:
+def _judge_rate(watch: Watch, model: Model, now_s: float, since_s: float) -> list[Alarm]:
     # A thermometer that fails widens the interval, which is no reason to end an alarm.
     impaired = any(
         name not in watch.present and np.isfinite(watch.days[name]).mean() > 0.5
@@ -168,14 +168,19 @@ def _judge_rate(watch: Watch, fitted: Fit, now_s: float, since_s: float) -> list
         open_alarm = watch.moving if watch.moving and watch.moving.kind == kind else None
         least, needed = NEGLIGIBLE_MM_PER_YEAR, _SURE
         if open_alarm:
-            if fitted.chance_beyond(least / 2, sign) < (1 - _LIKELY if impaired else _LIKELY):
+            if model.fit.chance_beyond(least / 2, sign) < (1 - _LIKELY if impaired else _LIKELY):
                 watch.moving = None
             least = 2 * watch.alarmed_rate  # It alarms again when it has doubled its pace.
         elif watch.bends_s and now_s - since_s < _SOON_S:
             needed = _PROBABLE
         elif kind == "closing" and now_s - watch.installed_s < _BEDDING_IN_S:
             least = _BEDDING_IN_MM_PER_YEAR
-        if fitted.chance_beyond(least, sign) >= needed:
+        if now_s - watch.installed_s < YEAR_S and not watch.bends_s:
+            # Whatever the terms say, a part of one year must show more than the weather's share.
+            least = max(least, model.terms.weather_mm / 3 * YEAR_S / (now_s - since_s))
+        if model.fit.chance_beyond(least, sign) < needed:  # This is the quicker to work out.
+            continue
+        if (fitted := model.rate_fit()).chance_beyond(least, sign) >= needed:
             watch.alarmed_rate = abs(fitted.rate_quantiles([0.5])[0])
             rate = f"{watch.alarmed_rate:.2f} mm a year since about {moment(since_s):%Y-%m-%d}"
             alarm = Alarm(now_s, kind, f"{kind} {rate}", since_s, since_s)
