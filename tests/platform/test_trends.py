@@ -236,3 +236,38 @@ def test_readings_in_any_batches_fold_as_they_do_at_once(cuts):
 def test_a_checkpoint_is_no_larger_after_ten_years_than_after_one():
     one, ten = (len(follow(crack(days=d), Setup()).checkpoint.encode()) for d in (365, 3650))
     assert ten < 1.15 * one
+
+
+def wild_series(seed):
+    """Any spacing, with outages, jumps, junk and causes that come and go."""
+    rng = np.random.default_rng(seed)
+    count = rng.choice([1, 2, 3, 5, 12, 60, 400])
+    gaps_s = rng.choice([60, 3600, DAY_S, 7 * DAY_S, 180 * DAY_S]) * rng.choice(
+        [1, 1, 1, 1, 0.01, 30], count
+    )
+    moves = rng.normal(0, rng.choice([0, 0.001, 0.1, 5]), count) + rng.choice(
+        [0, 3, 400], count, p=[0.97, 0.025, 0.005]
+    )
+    series = {
+        "time_s": 1e9 + np.cumsum(gaps_s.clip(1, 400 * DAY_S)).round(),
+        "mm": np.cumsum(moves),
+    }
+    for name in ("temperature_c", "driver:x"):
+        values = rng.normal(10, rng.choice([0, 5, 100]), count)
+        values[rng.random(count) < rng.choice([0, 0.3, 1])] = np.nan
+        values[rng.integers(2 * count) :] = np.nan
+        series[name] = values
+    return series
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(60))
+def test_any_series_folds_and_its_alarms_do_not_depend_on_later_readings(seed):
+    series = wild_series(seed)
+    whole = follow(series, Setup((), 0.1, [1.0]))
+    assert np.isfinite(whole.now.fold.growth.rate or 0).all()
+    assert len(whole.daily()["corrected_mm"]) <= len(series["mm"])
+    start = take(series, slice(len(series["mm"]) // 2 + 1))
+    early = fold(start)
+    assert early.alarms == whole.now.fold.alarms[: len(early.alarms)]
+    assert all(a.time_s >= early.until_s for a in whole.now.fold.alarms[len(early.alarms) :])

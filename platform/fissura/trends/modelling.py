@@ -76,7 +76,8 @@ def present_causes(days: Series, rows: slice) -> list[list[str]]:
 def choose_model(days: Series, shape: Shape, installed_s: float) -> Model:
     """The model's shape keeps those of the bends that the days still call for."""
     days, names = _with_causes(days)
-    time_s, own = days["time_s"], lasting(days["time_s"], shape)
+    time_s = days["time_s"]
+    own = lasting(time_s, shape, time_s[-1])
     terms = _terms(days, names, own, installed_s)
     reversible = terms.reversible(days)
     # The last weeks may hold the start of a change that is not yet found, which is no noise.

@@ -4,6 +4,7 @@ Each term is scaled to the size that it can be expected to have, so that every c
 standard normal prior. That is what lets a few days, or five readings, be fitted at all.
 """
 
+import statistics
 from typing import NamedTuple
 
 import msgspec
@@ -85,13 +86,16 @@ class Terms(msgspec.Struct, frozen=True):
 
 
 def after_outages(time_s: Array) -> Flags:
-    """The days that follow a gap which is long, and far longer than the others."""
+    """The days that follow a gap which is long, and far longer than the five before it."""
     gaps_s = np.diff(time_s, prepend=time_s[0])
-    return (gaps_s > _OUTAGE_S) & (gaps_s > 4 * np.median(gaps_s))
+    found = np.zeros(len(time_s), bool)
+    for row in np.flatnonzero(gaps_s[2:] > _OUTAGE_S) + 2:
+        found[row] = gaps_s[row] > 4 * statistics.median(gaps_s[max(row - 5, 1) : row].tolist())
+    return found
 
 
-def lasting(time_s: Array, shape: Shape) -> Array:
+def lasting(time_s: Array, shape: Shape, now_s: float) -> Array:
     """One row a term: the present rate, the earlier rates' differences, the level, the steps."""
-    rates = [time_s - time_s[-1], *(np.minimum(time_s - s, 0) for s in shape.bends_s)]
+    rates = [time_s - now_s, *(np.minimum(time_s - s, 0) for s in shape.bends_s)]
     levels = [np.ones(len(time_s)), *(time_s < s for s in shape.steps_s)]
     return FREE * np.vstack([np.array(rates) / YEAR_S, levels])

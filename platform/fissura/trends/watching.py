@@ -6,9 +6,10 @@ import msgspec
 import numpy as np
 
 from fissura.trends.alarms import Alarm, AlarmKind
+from fissura.trends.candidates import Change
 from fissura.trends.habits import Usual
 from fissura.trends.modelling import LEAST_DAYS, Model, choose_model, present_causes
-from fissura.trends.scanning import Change, early_step, scan
+from fissura.trends.scanning import early_step, scan
 from fissura.trends.series import (
     DAY_S,
     YEAR_S,
@@ -27,6 +28,7 @@ NEGLIGIBLE_MM_PER_YEAR = 0.02
 
 # The chance that starts an alarm, that does so soon after a bend, and that keeps one.
 _SURE, _PROBABLE, _LIKELY = 0.995, 0.96, 0.8
+_SURE_BY_HAND = 0.975  # A few visits are few chances to be wrong.
 _SOON_S = 90 * DAY_S
 # A new gauge may creep shut as it beds in. Closing is not urgent, so that is given time to show.
 _BEDDING_IN_S, _BEDDING_IN_MM_PER_YEAR = 1.75 * YEAR_S, 0.2
@@ -119,16 +121,14 @@ def _apply(watch: Watch, change: Change, now_s: float) -> list[Alarm]:
         return []
     if change.kind == "outlier":
         watch.days = take(days, rows != row)
-        if began_s - after_s > 2 * DAY_S or abs(change.mm) < max(
-            _LEAST_SPIKE_MM, 2 * np.median(days["swing_mm"])
-        ):
+        least_mm = max(_LEAST_SPIKE_MM, 2 * np.median(days["swing_mm"]))
+        if began_s - after_s > 2 * DAY_S or abs(change.mm) < least_mm:
             return []
         reason = f"it spiked on {moment(began_s):%Y-%m-%d}"
         return [Alarm(now_s, "sensor_fault", reason, began_s, after_s)]
     if not days["lone"][row]:  # The step may lie inside either day, and spoil its mean.
-        watch.days = take(
-            days, ((rows < row - 1) | (rows > row)) | (rows == 0) | (rows == rows[-1])
-        )
+        spoilt = (rows >= max(row - 1, 1)) & (rows <= min(row, rows[-1] - 1))
+        watch.days = take(days, ~spoilt)
     elif watch.steps and watch.steps[-1][0] == after_s and watch.steps[-1][1] * change.mm > 0:
         watch.steps.pop()  # It moved at the last visit too, so that was the start of growth.
         watch.bends_s = sorted({*watch.bends_s, float(days["time_s"][row - 2])})
@@ -166,7 +166,7 @@ def _judge_rate(watch: Watch, model: Model, now_s: float, since_s: float) -> lis
         return []  # A step at noon of the second day makes a straight line of three.
     for kind, sign in _DIRECTIONS:
         open_alarm = watch.moving if watch.moving and watch.moving.kind == kind else None
-        least, needed = NEGLIGIBLE_MM_PER_YEAR, _SURE
+        least, needed = NEGLIGIBLE_MM_PER_YEAR, _SURE_BY_HAND if watch.days["lone"][-1] else _SURE
         if open_alarm:
             if model.fit.chance_beyond(least / 2, sign) < (1 - _LIKELY if impaired else _LIKELY):
                 watch.moving = None
