@@ -143,7 +143,9 @@ def test_a_withdrawn_ingest_is_hidden_and_a_withdrawn_correction_is_undone(home,
         return [row["structure"] for row in queries.assessments(home)], counts
 
     folder = samples.write(tmp_path / "in", {"a.wav": samples.recording()})
-    first, second = (fissura_jobs.ingest(folder, structure=name, home=home) for name in "AB")
+    for name in "AB":
+        fissura_jobs.ingest(folder, structure=name, home=home)
+    first, second = fissura.list_imports(home=home)
     assert shown() == (["B"], [1, 3])
     fissura.withdraw(second["import_id"], home=home)
     assert shown() == (["A"], [1, 3])

@@ -39,7 +39,6 @@ class Ingested(TypedDict):
     taps: int
     photos: int
     rejected: list[Reject]
-    import_id: NotRequired[str]
     understood: NotRequired[list[Row]]
 
 
@@ -74,7 +73,6 @@ def ingest_archive(
         left = len(described)
         listing = repr((dataset, [(entry.path, fields) for entry, fields in described]))
         ledger = enter(home, "ingest", str(root), listing.encode(errors="replace"))
-        result["import_id"] = ledger.import_id
         for items in _chunks(dataset, described, rejected):
             left -= len(items)
             run = partial(execute, chunks_left=left / len(items))
