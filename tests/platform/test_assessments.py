@@ -4,7 +4,7 @@ import fissura
 import fissura_jobs
 from fissura.cracks import queries
 from fissura.readings import importing
-from support import samples
+from support import samples, walls
 
 
 def imported(home, tmp_path, structure, openings_mm, sensor="s", **options):
@@ -81,3 +81,19 @@ def test_a_width_from_taps_is_an_estimate_and_meets_no_limit(demo_home):
     (row,) = (row for row in queries.assessments(demo_home) if row["crack"] == "panel-4")
     assert "estimated at 6.47 mm" in row["reasons"]
     assert (row["width_mm"], row["over_limit_since"]) == (None, None)
+
+
+def test_a_photo_meets_the_default_limits_until_it_is_repaired_or_withdrawn(home, tmp_path):
+    manifest = "path,structure,crack,date\na.jpg,B,c,2025-06-01"
+    samples.write(tmp_path / "in", {"a.jpg": walls.photo(0.5), "manifest.csv": manifest})
+    fissura_jobs.ingest(tmp_path / "in", home=home)
+    assert alerts(home) == [("B", "c", "over_warning")]
+    assert "warning width (AASHTO, reinforced, assumed)" in queries.assessments(home)[0]["reasons"]
+    fissura.set_structure("B", material="prestressed", home=home)
+    assert alerts(home) == [("B", "c", "over_limit")]
+    repair = fissura.add_event("repair", structure="B", crack="c", time="2025-07-01", home=home)
+    assert alerts(home) == []
+    fissura.withdraw(repair["import_id"], home=home)
+    assert alerts(home) == [("B", "c", "over_limit")]
+    fissura.withdraw("in", home=home)
+    assert (queries.assessments(home), samples.rows(home, "widths")) == ([], [])

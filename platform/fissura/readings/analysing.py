@@ -80,6 +80,8 @@ def trend(
     limit = limits.limit_for(
         checked_limits(stated | {"width_mm": width_mm, "limit_mm": limit_mm}), {}
     )
+    if factor is not None:
+        checked_event({"kind": "calibration", "factor": factor})
     logged = read_logger_file(data, name, Path(name).stem, columns)
     if not logged.gauges:
         first = "".join(f" {r['path']}: {r['reason']}." for r in logged.rejected[:1])

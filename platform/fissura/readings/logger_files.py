@@ -20,6 +20,7 @@ from fissura.store.writes import Reject
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx")
 
 _MOST_NAMED = 10
+_MOST_QUOTED = 60  # A stray quote makes one cell of the rest of the file.
 
 
 class Understood(TypedDict):
@@ -64,7 +65,9 @@ def tidy(
     zone = columns.zone or stated_zone or usual_zone or "UTC"
     times = parse_times(layout.stamps, name, parse_zone(zone), columns.date_order, layout.ids)
     unread = layout.stamps[times.isna()].items()
-    reasons = sheet.broken | {line: f"{cell!r} is not a time in {zone}" for line, cell in unread}
+    reasons = sheet.broken | {
+        line: f"{cell[:_MOST_QUOTED]!r} is not a time in {zone}" for line, cell in unread
+    }
     impossible = (times < bounds.EARLIEST) | (times > bounds.latest())
     reasons |= dict.fromkeys(times.index[impossible], bounds.IMPOSSIBLE_TIME)
     usable = times.notna() & ~impossible
@@ -78,7 +81,7 @@ def tidy(
         causes, unread_causes = _causes(layout, name, gauge, columns)
         for column, flags in (unread_causes | {gauge.column: unreadable}).items():
             for line, cell in layout.cells[column][flags & usable].items():
-                reasons[line] = f"{cell!r} in {column} is not a number"
+                reasons[line] = f"{cell[:_MOST_QUOTED]!r} in {column} is not a number"
         missing += int((values.isna() & cells.notna() & ~unreadable & usable).sum())
         if unit in units.MM_PER:
             too_large = values.abs() > bounds.LARGEST_OPENING_MM

@@ -17,7 +17,9 @@ _NEVER_MOVED = (60 * DAY_S, 50)  # Seconds and readings.
 
 def patience_s(recent_gaps_s: list[float]) -> float:
     """How long a silence may last. One reading is taken for an inspector's, of twice a year."""
-    usual_s = statistics.median(recent_gaps_s) if recent_gaps_s else 183 * DAY_S
+    usual_s = statistics.median(recent_gaps_s[-9:]) if recent_gaps_s else 183 * DAY_S
+    if usual_s >= 0.9 * DAY_S and len(recent_gaps_s) > 1:  # Visits come in spells.
+        usual_s = max(usual_s, sorted(recent_gaps_s)[-2] / 2)
     return max(3 * usual_s, 2 * DAY_S)
 
 
@@ -78,7 +80,7 @@ class Health(msgspec.Struct):
         if self.last_s is None:
             return []
         gap_s, earlier_s = now_s - self.last_s, self.gaps_s
-        self.gaps_s = [*earlier_s[-8:], gap_s]
+        self.gaps_s = [*earlier_s[-59:], gap_s]
         if gap_s <= 2 * DAY_S or gap_s <= patience_s(earlier_s):
             return []
         reason = f"no readings after {moment(self.last_s):%Y-%m-%d}"

@@ -14,6 +14,7 @@ _BEND_SCORE, _BEND_HASTE_S = 3.3, 12 * DAY_S
 _STEP_SCORE, _STEP_ACROSS_OUTAGE_SCORE = 5.0, 3.5
 _SEASONAL_SCORE = 2  # More, for a run that may be the season.
 _OUTSIDE_SPREADS, _BEYOND_DRIFT = 2.5, 1.15  # Times the usual, which a bend must move by.
+_MOST_PERSISTENCE = 1.5  # Growth that is not yet found is persistent too, and must not hide itself.
 _RESTLESS = 0.15  # Each earlier change of its kind raises a bar by this share.
 # In squared scores: how much better than any bend a step must fit, and how much worse a bend may.
 _STEP_LEAD, _BEND_LAG = 6.0, 1.0
@@ -48,7 +49,9 @@ def scan(
         )
     )
 
-    bend_bar = _bend_bar(bends, days["time_s"], first, terms) * usual.persistence
+    bend_bar = _bend_bar(bends, days["time_s"], first, terms) * min(
+        usual.persistence, _MOST_PERSISTENCE
+    )
     rival = np.maximum(steps.best, outliers.best) ** 2 - _BEND_LAG
     # A rise that nobody watched may have been a step, so the days since must show it going on.
     unwatched = (steps.score * across).max(axis=0) ** 2 + _STEP_LEAD
