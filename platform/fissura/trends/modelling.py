@@ -34,7 +34,7 @@ _SMALL_SEASON = 0.06
 # What each must add to the log of the likelihood.
 _SEASON_COST, _BEND_COST = 3, 3.5
 _DRIFT_WAVES = 8
-_DRIFTS = {0: 0.9, 0.7: 0.05, 2: 0.05}  # Each size, and its prior chance.
+_DRIFTS = {0: 0.94, 0.7: 0.035, 2: 0.025}  # Each size, and its prior chance.
 _RESTLESS_BENDS = 3  # So many are not news, but the way in which this crack moves.
 
 
