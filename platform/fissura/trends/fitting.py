@@ -5,10 +5,13 @@ a few years cannot settle that. So no one answer is picked: each counts by its l
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import ndtr
+from threadpoolctl import ThreadpoolController
 
 from fissura.trends.noise import Noise, whiten
 from fissura.trends.series import Array, Series
@@ -27,6 +30,15 @@ _KINDS = np.array(
 _SIZES_MM = np.geomspace(0.001, 30, 100)
 # An inspector who reads the same number five times has still not read it to a micrometre.
 _LEAST_BY_HAND_MM = 0.01
+
+
+_controller = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """On matrices this small, NumPy's and SciPy's threads only wait for each other."""
+    limiter: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
+    return limiter
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from fissura.trends.alarms import Alarm
 from fissura.trends.days import Warmth, daily_means, day_ends, screen, spacing_s
 from fissura.trends.faults import Health, patience_s
+from fissura.trends.fitting import one_thread
 from fissura.trends.growth import Growth, estimate_growth
 from fissura.trends.series import Series, empty, length, take
 from fissura.trends.spells import Spell
@@ -76,9 +77,10 @@ def advance(fold: Fold, readings: Series, breaks_s: Sequence[float] = ()) -> Fol
         faults, usable = fold.health.check(part, starts, finished, days)
         days = take(days, np.isfinite(days["mm"]) & usable)
         days |= fold.warmth.follow(days)
-        alarms = faults + watch_days(fold.watch, days, breaks_s)
+        with one_thread():
+            alarms = faults + watch_days(fold.watch, days, breaks_s)
+            fold.growth = estimate_growth(fold.watch, breaks_s)
         fold.alarms += sorted(alarms, key=lambda alarm: alarm.time_s)
-        fold.growth = estimate_growth(fold.watch, breaks_s)
         fold.latest_s = [*fold.latest_s, *time_s[:done][-2:].tolist()][-2:]
         fold.spells, fold.movement_mm = _widths(fold, take(sound, slice(split)))
     spells, movement_mm = _widths(fold, take(sound, slice(split, None)))

@@ -9,6 +9,7 @@ import numpy as np
 
 from fissura.trends.alarms import Alarm
 from fissura.trends.events import SETTLED_AFTER_S, Datum, Event, carry_on, derive
+from fissura.trends.fitting import one_thread
 from fissura.trends.folding import Fold, Folded, advance
 from fissura.trends.growth import corrected_mm
 from fissura.trends.series import DAY_S, Series, take
@@ -75,7 +76,9 @@ class Followed:
     def daily(self) -> Series:
         """The finished days, with their `corrected_mm`."""
         days = self.now.days
-        return days | {"corrected_mm": corrected_mm(self.now.fold.watch, days, self.datum.breaks_s)}
+        with one_thread():
+            corrected = corrected_mm(self.now.fold.watch, days, self.datum.breaks_s)
+        return days | {"corrected_mm": corrected}
 
 
 def follow(raw: Series, setup: Setup, checkpoint: Checkpoint | None = None) -> Followed:
