@@ -34,6 +34,7 @@ _SOON_S = 90 * DAY_S
 _BEDDING_IN_S, _BEDDING_IN_MM_PER_YEAR = 1.75 * YEAR_S, 0.2
 _DIRECTIONS: tuple[tuple[AlarmKind, int], ...] = (("growing", 1), ("closing", -1))
 _REVIEW_WITHIN_S = 45 * DAY_S
+_NEW_S = 14 * DAY_S  # A gauge this new is reviewed every other day.
 _REVIEW_PUT_OFF_DAYS = 6
 _LEAST_SPIKE_MM = 0.1
 # The days that are kept: all of the latest, and a sample of those of the years before.
@@ -152,7 +153,8 @@ def _review(watch: Watch, breaks_s: Sequence[float], now_s: float) -> list[Alarm
     watch.upsets_s = [s for s in watch.upsets_s if s > first_s]
     watch.present = present_causes(watch.days, slice(-1, None))[0]
     since_s = max([first_s, *watch.bends_s])
-    watch.review_s = last_s + min((last_s - since_s) / 3, _REVIEW_WITHIN_S) + 1
+    within_s = DAY_S * 1.5 if last_s - watch.installed_s < _NEW_S else _REVIEW_WITHIN_S
+    watch.review_s = last_s + min((last_s - since_s) / 3, within_s) + 1
     return _judge_rate(watch, model, now_s, since_s)
 
 
