@@ -32,7 +32,7 @@ def main(folder: Path) -> None:
             peers.run("switching", "seconds", brezno, every) for _ in "123"
         )
         each = (f"{1e6 * s / length(series):.1f} µs" for s in (ours_s, theirs_s))
-        row(f"a reading of brezno, pycanari on {what}", *each, f"{theirs_s / ours_s:.0f}x")
+        row(f"a reading of brezno, pycanari on {what}", *each, f"{theirs_s / ours_s:.1f}x")
 
     _compare("`trend` of brezno", ["trend", brezno], [brezno])
     million = {f"g{n}": stable_crack(n, 100_000 / 96, 96) for n in range(10)}
