@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test bench shipped-model kafka lock
+.PHONY: install demo test bench shipped-model shipped-outline kafka lock
 
 install: .venv/installed
 
@@ -21,8 +21,8 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/python -m pytest
 
-# ONLY=speed, taps, photos, papers, trends, trends_peer or trends_speed runs one part. All but the
-# first need the public data, and the last two Debian's libopenmpi3.
+# ONLY=speed, taps, photos, widths, papers, trends, trends_peer or trends_speed runs one part. All
+# but the first need the public data, and the last two Debian's libopenmpi3.
 bench: install .venv-peers/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
@@ -34,6 +34,10 @@ bench: install .venv-peers/installed
 # Trains the photo model that ships, from the public data.
 shipped-model: install
 	$(BIN)/python -m benchmarks shipping
+
+# And the outline model. It uses a GPU if there is one.
+shipped-outline: install
+	$(BIN)/python -m benchmarks shipping_outline
 
 # The broker for the tests. Needs Java 17 and Maven.
 kafka: .kafka/resolved

@@ -9,6 +9,7 @@ for part in sys.argv[1:] or (
     "speed",
     "taps",
     "photos",
+    "widths",
     "papers",
     "trends",
     "trends_peer",

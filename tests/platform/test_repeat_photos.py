@@ -144,3 +144,12 @@ def test_examples_for_training_are_not_measured(home, tmp_path):
     found = {row["path"]: row["probability"] for row in samples.rows(home, "findings")}
     assert [found[name] for name in files] == [answer["probability"] for answer in answers]
     assert widths(home, "width_mm") == [(answers[2]["crack_width_mm"],)]
+
+
+def test_a_withdrawn_photo_takes_its_width_and_its_alert_with_it(home, tmp_path):
+    ingest(home, tmp_path / "in", {"a.jpg": walls.photo(2)}, structure="wrong")
+    assert [alert["kind"] for alert in fissura.status(home=home)["alerts"]] == ["over_limit"]
+    fissura.withdraw(fissura.list_imports(home=home)[0]["import_id"], home=home)
+    assert (widths(home, "path"), fissura.status(home=home)["alerts"]) == ([], [])
+    ingest(home, tmp_path / "in", {}, structure="right")
+    assert [alert["structure"] for alert in fissura.status(home=home)["alerts"]] == ["right"]

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from fissura.cracks.evidence import DAY_S, Gauge
 from fissura.exporting import shown
 from fissura_streaming.simulation import media
 
@@ -33,14 +32,6 @@ def logger_file(path, openings_mm, ending_days_ago=0):
     ]
     path.write_text("\n".join(["time,opening_mm", *lines]))
     return path
-
-
-def gauge(days, opening_mm, temperature_c=np.nan, installed_width_mm=0.0):
-    days = np.asarray(days, float)
-    columns = (
-        np.broadcast_to(np.asarray(c, float), days.shape) for c in (opening_mm, temperature_c)
-    )
-    return Gauge("g", installed_width_mm, days * DAY_S, *columns)
 
 
 def rows(home, table):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from fissura.cracks.limits import Limit
 from fissura.store.tables import Row
 from fissura.trends.following import Followed
-from fissura.trends.series import DAY_S as DAY_S
 
 NO_CRACK = ""  # Stands for the structure as a whole, for findings that name no crack.
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fissura.models import inputs, registry
+from fissura.models import inputs, registry, shipped
+from fissura.models.shipped.checked import with_surveyed
 from fissura.store import keys, views
 from fissura.store.delta import Part, Snapshot, open_parts
 from fissura.store.home import Home
@@ -29,6 +30,8 @@ Executor = Callable[[Home, list[Task]], Iterable[pa.Table]]
 def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
     rows = open_parts(home, FEATURES[task.kind], [task.part]).to_table(inputs.COLUMNS[task.kind])
     rows = rows.filter(pc.is_valid(keys.positions(rows, task.files, FILE_KEY)))
+    if task.model == shipped.PHOTO:
+        rows = with_surveyed(home, rows)
     return registry.load(home, task.model, threads).findings(rows)
 
 

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 from fissura.store import keys
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
-from fissura.store.tables import FILE_KEY, FILES, FINDINGS, PHOTOS, TAPS, Table
+from fissura.store.tables import FILE_KEY, FILES, FINDINGS, PHOTOS, SURVEYS, TAPS, Table
 
-_OF_FILES = (TAPS, PHOTOS, FINDINGS)
+_OF_FILES = (TAPS, PHOTOS, FINDINGS, SURVEYS)
 
 
 def describe(rows: pa.Table, files: pa.Table) -> pa.Table:

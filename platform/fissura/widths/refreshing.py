@@ -9,7 +9,16 @@ import pyarrow.compute as pc
 from fissura.store import keys, views
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
-from fissura.store.tables import FILE_KEY, FILES, MARKERS, STRUCTURES, SURVEYS, WIDTHS, Row
+from fissura.store.tables import (
+    FILE_KEY,
+    FILES,
+    MARKERS,
+    STRUCTURES,
+    SURVEYS,
+    WIDTHS,
+    WITHDRAWALS,
+    Row,
+)
 from fissura.store.writes import commit_rows
 from fissura.widths import surveys
 from fissura.widths.places import Ties
@@ -23,10 +32,13 @@ def refresh_widths(home: Home) -> None:
     if Snapshot(home, SURVEYS).version < 0:
         return
     for snapshot in attempts(home, WIDTHS):
+        withdrawals = Snapshot(
+            home, WITHDRAWALS
+        )  # First, so that it covers no more than is hidden.
         sources = [Snapshot(home, table) for table in (SURVEYS, FILES, MARKERS, STRUCTURES)]
         marks = {
             s.table.name: s.version
-            for s in sources
+            for s in (withdrawals, *sources)
             if s.version > (snapshot.mark(s.table.name) or 0)
         }
         if not marks:

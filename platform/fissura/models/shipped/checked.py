@@ -5,11 +5,17 @@ One tile is too small a view to tell a pen stroke from a crack, or to show a gap
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fissura.models import shipped
 from fissura.models.bundle import Bundle
 from fissura.models.network import Outputs
 from fissura.photos import images
+from fissura.store import keys
+from fissura.store.delta import Snapshot
+from fissura.store.home import Home
+from fissura.store.tables import FILE_KEY, SURVEYS
 
 SURVEYED = "surveyed_probability"
 
@@ -28,3 +34,11 @@ class Checked(Bundle):
                 cracked = survey(picture, grids[row], self.threads)[0].probability
             probabilities[row] = 1 - cracked, cracked
         return probabilities
+
+
+def with_surveyed(home: Home, photos: pa.Table) -> pa.Table:
+    """With the probabilities of their stored surveys, which saves making those again."""
+    where = keys.near(photos, FILE_KEY) & (pc.field("model") == shipped.OUTLINE)
+    surveys = Snapshot(home, SURVEYS).read([*FILE_KEY, "probability"], where)
+    known = surveys["probability"].take(keys.positions(photos, surveys, FILE_KEY))
+    return photos.append_column(SURVEYED, known)
