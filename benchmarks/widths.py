@@ -166,6 +166,12 @@ def of_speed(scratch: Path) -> None:
         ours_s = _seconds(lambda path=path: fissura.inspect(path, home=scratch))
         command = [*speed.FISSURA, "inspect", path, "--home", scratch]
         command_s = speed.seconds(command, repeats=5)
+        decoding = [
+            sys.executable,
+            "-c",
+            "import PIL.Image, sys; PIL.Image.open(sys.argv[1]).load()",
+        ]
+        script_s = speed.seconds([*decoding, path], repeats=5)
         watch = (
             "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); "
         )
@@ -176,6 +182,7 @@ def of_speed(scratch: Path) -> None:
             f"decoding {decoding_s:.3f} s",
             f"function {ours_s:.2f} s, {ours_s / decoding_s:.0f}x",
             f"command {command_s:.2f} s, {command_s / decoding_s:.0f}x",
+            f"a script that decodes {script_s:.3f} s, {command_s / script_s:.0f}x",
             f"{peak_mb} MB",
         )
 

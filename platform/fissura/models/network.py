@@ -1,7 +1,9 @@
 """Running a model's ONNX graph."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,9 +71,12 @@ class Network:
     """`threads` of 0 means one a core."""
 
     def __init__(self, graph: Path, settings: Settings, threads: int = 0) -> None:
-        self._session = open_session(graph, threads)
+        is_tap = isinstance(settings, TapSettings)
+        # A tile for each core is faster than all cores on one tile.
+        self._session = open_session(graph, threads if is_tap else 1)
+        self._workers = 1 if is_tap else threads or os.cpu_count() or 1
         self._settings = settings
-        self._batch = 128 if isinstance(settings, TapSettings) else 1  # What fits the cache.
+        self._batch = 128 if is_tap else 1  # What fits the cache.
 
     def run_rows(self, rows: pa.Table) -> Outputs:
         if isinstance(self._settings, TapSettings):
@@ -92,7 +97,9 @@ class Network:
 
     def run(self, items: inputs.Inputs) -> Outputs:
         """Each item on its own."""
-        batches = [self._run(OUTPUTS[:2], batch) for batch in inputs.batches(items, self._batch)]
+        run, waiting = partial(self._run, OUTPUTS[:2]), list(inputs.batches(items, self._batch))
+        with ThreadPoolExecutor(self._workers) as pool:  # It starts no thread until it is used.
+            batches = list((pool.map if waiting[1:] and self._workers > 1 else map)(run, waiting))
         logits, features = map(np.concatenate, zip(*batches, strict=True))
         return Outputs(logits, features, signatures(items), [(1, 1)] * len(logits))
 

@@ -5,7 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypedDict
 
-from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
 from fissura.models import shipped
 from fissura.models.bundle import Bundle
@@ -70,6 +69,8 @@ def publish(home: Home, kind: str, folder: Path) -> str:
 
 
 def serve(home: Home, bundle: Bundle) -> None:
+    from fissura.cracks.refreshing import refresh  # It is slow to load, and `inspect` needs none.
+
     correct(home, PROMOTIONS, [{"kind": bundle.card.kind, "model": bundle.name}])
     refresh(home)
 

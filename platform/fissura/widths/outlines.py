@@ -79,5 +79,4 @@ def _run(session: Any, pixels: Pixels, box: Box) -> Pixels:
 
 @cache
 def _session() -> Any:
-    """A tile for each core is faster than all cores on one tile."""
     return open_session(shipped.OUTLINE_FOLDER / GRAPH, threads=1)
