@@ -14,7 +14,7 @@ import pandas as pd
 from PIL import Image
 
 import fissura
-from benchmarks import public, speed, walls
+from benchmarks import peers, public, speed, walls
 from benchmarks.rendering import DISTRACTIONS, Camera, Wall, photo
 from fissura.widths import comparing, profiles, scales, sizes, surveying
 from fissura.widths.landmarks import find_landmarks
@@ -172,6 +172,7 @@ def of_speed(scratch: Path) -> None:
             "import PIL.Image, sys; PIL.Image.open(sys.argv[1]).load()",
         ]
         script_s = speed.seconds([*decoding, path], repeats=5)
+        usual_s = speed.seconds(peers.command("medial_axis", path), repeats=3)
         watch = (
             "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); "
         )
@@ -183,6 +184,7 @@ def of_speed(scratch: Path) -> None:
             f"function {ours_s:.2f} s, {ours_s / decoding_s:.0f}x",
             f"command {command_s:.2f} s, {command_s / decoding_s:.0f}x",
             f"a script that decodes {script_s:.3f} s, {command_s / script_s:.0f}x",
+            f"scikit-image {usual_s:.2f} s, {usual_s / command_s:.1f}x ours",
             f"{peak_mb} MB",
         )
 

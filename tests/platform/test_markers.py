@@ -7,6 +7,7 @@ import pytest
 
 import fissura
 from fissura.widths.markers import DICTIONARY, find_marker
+from support import walls
 from support.commands import fissura as run
 from support.commands import need
 
@@ -65,3 +66,10 @@ def test_a_marker_of_another_kind_gives_no_scale():
     for marker in range(10):
         square = cv2.aruco.generateImageMarker(common, marker, 400)
         assert find_marker(np.pad(square, 100, constant_values=255)) is None
+
+
+def test_a_marker_that_is_half_in_shadow_is_found():
+    grey = cv2.imdecode(np.frombuffer(walls.photo(), np.uint8), 0)
+    lit = find_marker(grey)
+    grey[:400] //= 3
+    np.testing.assert_allclose(find_marker(grey).corners, lit.corners, atol=0.3)

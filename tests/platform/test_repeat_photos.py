@@ -153,3 +153,13 @@ def test_a_withdrawn_photo_takes_its_width_and_its_alert_with_it(home, tmp_path)
     assert (widths(home, "path"), fissura.status(home=home)["alerts"]) == ([], [])
     ingest(home, tmp_path / "in", {}, structure="right")
     assert [alert["structure"] for alert in fissura.status(home=home)["alerts"]] == ["right"]
+
+
+def test_a_blurred_photo_is_no_evidence_of_a_sound_wall(home, tmp_path):
+    for name, blur_px in {"sharp": 0.6, "soft": 4}.items():
+        data = walls.photo(0, marker=None, blur_px=blur_px)
+        ingest(home, tmp_path / name, {"a.jpg": data}, structure=name)
+    fissura_jobs.score(home=home)
+    soft, sharp = queries.assessments(home)
+    assert (soft["status"], sharp["status"]) == ("unjudged", "no_damage")
+    assert soft["reasons"] == "Photos: 1 sound (but too blurred to show fine cracks)."

@@ -51,7 +51,7 @@ def _assess_verdicts(verdicts: list[Row]) -> Row:
     judged = [v["damaged"] for v in verdicts if v["damaged"] is not None and not v["unfamiliar"]]
     if any(judged):
         status = "damage_found"
-    elif len(judged) < len(verdicts):
+    elif len(judged) < len(verdicts) or any(verdict["too"] for verdict in verdicts):
         status = "unjudged"
     else:
         status = "no_damage" if verdicts else "no_data"
@@ -76,4 +76,6 @@ def _describe_verdict(verdict: Row) -> str:
         return "not scored yet"
     width_mm = labels.width_mm(verdict["label"])
     label = verdict["label"] if width_mm is None else f"estimated at {width_mm:g} mm"
+    if verdict["too"] and not verdict["damaged"]:
+        return f"{label} (but too {verdict['too']} to show fine cracks)"
     return f"{label}{' (but unlike the training data)' if verdict['unfamiliar'] else ''}"

@@ -76,12 +76,13 @@ class Sources:
 
     @cached_property
     def _files(self) -> pa.Table:
-        """The files that have a structure, stated or from a marker in the photo."""
+        """The files that have a structure, stated or from a marker, and what a photo is `too`."""
         files, widths = (self.snapshots[table.name].read() for table in (FILES, WIDTHS))
         match = keys.positions(files, widths, FILE_KEY)
         for name in ("structure", "crack"):
             placed = pc.coalesce(files[name], widths[name].take(match))
             files = files.set_column(files.column_names.index(name), name, placed)
+        files = files.append_column("too", widths["too"].take(match))
         return files.filter(pc.field("structure").is_valid())
 
     def touched_since(self, versions: Mapping[str, int]) -> list[str]:

@@ -7,8 +7,8 @@ from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
 from fissura.imports.ledger import entries
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import FILES, WITHDRAWALS, Row
-from fissura.store.writes import add_new, correct
+from fissura.store.tables import WITHDRAWALS, Row
+from fissura.store.writes import add_new
 
 
 class Import(TypedDict):
@@ -52,8 +52,6 @@ def withdraw(which: str, *, note: str | None = None, home: HomeLike = None) -> W
     entry = _find(every, which)
     row = {"import_id": entry["import_id"], "note": note}
     new = add_new(home, WITHDRAWALS, WITHDRAWALS.rows([row]))
-    if entry["kind"] == "ingest":  # What follows from the files goes by that table's version.
-        correct(home, FILES, [], {f"withdrawn/{entry['import_id']}": 1})
     refresh(home)
     later = [
         other["source"]

@@ -14,7 +14,9 @@ DICTIONARY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_7X7_1000)
 CELLS = 9
 IDS = 1000
 
-_SEARCHED_PX = 1500
+_SEARCHED_PX = 2048
+# In logarithms, white paper in a shadow is still far from black ink in the sun.
+_LOGS = np.rint(255 * np.log(1 + np.arange(256) / 5) / np.log(52)).astype(np.uint8)
 _PAPER = 0.1  # Of the marker's side, all round it.
 
 
@@ -28,10 +30,12 @@ def find_marker(grey: NDArray[np.uint8]) -> Marker | None:
     settings = cv2.aruco.DetectorParameters()
     # Each window is one pass over the photo. A high threshold leaves out most of the grain.
     settings.adaptiveThreshWinSizeMin = settings.adaptiveThreshWinSizeMax = 21
-    settings.adaptiveThreshConstant = float(small[::8, ::8].mean()) / 10
+    settings.adaptiveThreshConstant = 9
     settings.minMarkerPerimeterRate = 4 * 2 * CELLS / max(small.shape)
     settings.perspectiveRemoveIgnoredMarginPerCell = 0.25
-    found, ids, _ = cv2.aruco.ArucoDetector(DICTIONARY, settings).detectMarkers(small)
+    found, ids, _ = cv2.aruco.ArucoDetector(DICTIONARY, settings).detectMarkers(
+        cv2.LUT(small, _LOGS)
+    )
     if not found:
         return None
     quads = (np.reshape(found, (-1, 4, 2)).astype(float) + 0.5) * factor - 0.5

@@ -53,6 +53,9 @@ def _sized(survey: Survey, scale: Scale | None) -> Row:
         row["mm_per_px"] = sizes.mm_per_px(survey, scale, found)
         row["limited_by"], px = max(sizes.finest_px(survey).items(), key=lambda item: item[1])
         row["finest_limit_mm"] = round(px * row["mm_per_px"], 4)
+    row["too"] = (
+        " and ".join(sizes.shortfalls(survey, row["mm_per_px"], sizes.USUAL_LIMIT_MM)) or None
+    )
     return row
 
 

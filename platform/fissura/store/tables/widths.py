@@ -52,6 +52,7 @@ WIDTHS = Table(
         "uncertainty_mm": NUMBER,
         "finest_limit_mm": NUMBER,
         "limited_by": TEXT,
+        "too": TEXT,
         "baseline": TEXT,
         "change_mm": NUMBER,
         "change_uncertainty_mm": NUMBER,
