@@ -1,16 +1,14 @@
-"""The CPU time of the fold, of `trend` and `import readings`, and of one more reading."""
+"""The CPU time of the fold and of one more reading, and how long the commands take."""
 
-import resource
 import statistics
-import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import fissura
-from benchmarks import gauges, peers
+from benchmarks import gauges, peers, speed
 from benchmarks.public import row
-from benchmarks.speed import FISSURA
 from fissura.cracks.refreshing import refresh
 from fissura.readings.storing import store_readings
 from fissura.store.home import Home
@@ -34,11 +32,13 @@ def main(folder: Path) -> None:
         each = (f"{1e6 * s / length(series):.1f} µs" for s in (ours_s, theirs_s))
         row(f"a reading of brezno, pycanari on {what}", *each, f"{theirs_s / ours_s:.1f}x")
 
-    _compare("`trend` of brezno", ["trend", brezno], [brezno])
+    _compare("`trend` of brezno", ["trend", brezno], [brezno], folder)
     million = {f"g{n}": stable_crack(n, 100_000 / 96, 96) for n in range(10)}
     file = gauges.write(million, folder / "million.csv")
-    importing = ["import", "readings", file, "--structure", "B", "--home", folder / "million"]
-    _compare("`import readings`, a million rows", importing, [file, folder / "million.parquet"])
+    importing = ["import", "readings", file, "--structure", "B"]
+    _compare(
+        "`import readings`, a million rows", importing, [file, folder / "million.parquet"], folder
+    )
 
     print(f"\n| history | a batch of one reading from each of {_SENSORS} gauges |")
     homes = {years: _with_history(folder, years) for years in (1, 10)}
@@ -51,18 +51,18 @@ def main(folder: Path) -> None:
 
 
 def _cpu_s(work: Callable[[], object]) -> float:
-    def used_s() -> float:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    start_s = used_s()
+    start_s = time.process_time()
     work()
-    return used_s() - start_s
+    return time.process_time() - start_s
 
 
-def _compare(work: str, ours: list[object], theirs: list[object]) -> None:
-    commands = [*FISSURA, *ours], peers.command("switching", "script", *theirs)
-    ours_s, theirs_s = (_cpu_s(lambda c=c: subprocess.check_output(c)) for c in commands)
+def _compare(work: str, ours: list[object], theirs: list[object], folder: Path) -> None:
+    """Each of our runs has a new home."""
+    ours_s = statistics.median(
+        speed.seconds([*speed.FISSURA, *ours, "--home", tempfile.mkdtemp(dir=folder)])
+        for _ in "123"
+    )
+    theirs_s = speed.seconds(peers.command("switching", "script", *theirs), repeats=3)
     row(work, f"{ours_s:.2f} s", f"{theirs_s:.2f} s", f"{theirs_s / ours_s:.1f}x")
 
 
