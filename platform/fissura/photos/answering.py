@@ -98,7 +98,7 @@ def _measured(
         "uncertainty_px": widest.get("uncertainty_px"),
         "uncertainty_mm": widest.get("uncertainty_mm"),
         "cracks": [asdict(crack) for crack in cracks],
-        "mm_per_px": mm_per_px and float(f"{mm_per_px:.4g}"),
+        "mm_per_px": mm_per_px,
         "marker": survey.marker and survey.marker.id,
         "too": shortfalls,
         "warnings": warnings,

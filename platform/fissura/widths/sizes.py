@@ -70,7 +70,8 @@ def poorness(survey: Survey) -> float:
 def mm_per_px(survey: Survey, scale: Scale, found: list[Size]) -> float:
     """At the widest crack, else at the marker."""
     middle = scale.marker.corners.mean(axis=0) if scale.marker else np.divide(survey.size, 2)
-    return scale.mm_per_px(np.array(found[0].widest_at, float) if found else middle)
+    place = np.array(found[0].widest_at, float) if found else middle
+    return float(f"{scale.mm_per_px(place):.4g}")
 
 
 def shortfalls(survey: Survey, mm_per_px: float | None, limit_mm: float) -> list[str]:
