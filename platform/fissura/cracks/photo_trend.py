@@ -10,12 +10,12 @@ from fissura.cracks import wording
 from fissura.cracks.limits import Limit
 from fissura.cracks.statuses import urgency
 from fissura.store.tables import Row
+from fissura.trends.growth import STABLE_WITHIN_MM_PER_YEAR
 from fissura.trends.series import DAY_S, YEAR_S
 
 # Assumed standard deviations of what a few photos cannot show: a crack's yearly swing, and what the
 # weather of the day adds.
 _SEASON_MM, _WEATHER_MM = 0.05, 0.015
-_STABLE_WITHIN_MM_PER_YEAR = 0.1
 _LEAST_SPAN_DAYS = 2
 
 
@@ -29,7 +29,7 @@ class _Rate(NamedTuple):
     def state(self) -> str:
         if abs(self.rate) > self.margin:
             return "growing" if self.rate > 0 else "closing"
-        settled = abs(self.rate) + self.margin < _STABLE_WITHIN_MM_PER_YEAR
+        settled = abs(self.rate) + self.margin < STABLE_WITHIN_MM_PER_YEAR
         return "stable" if settled else "too_early"
 
 

@@ -49,7 +49,7 @@ def derive(
     raw: Series, events: Sequence[Event], installed_mm: float | None
 ) -> tuple[Series, Datum]:
     """The movement since the first sound reading. `raw` has `mm` or `digits`, as read."""
-    events = sorted(events, key=lambda event: (event.time_s, event.kind == "calibration"))
+    events = _in_order(events)
     series = _calibrated(raw, events)
     time_s, mm = series["time_s"], series["mm"]
     breaks_s, repaired_s = [], None
@@ -88,8 +88,13 @@ def derive(
 
 def carry_on(raw: Series, events: Sequence[Event], datum: Datum) -> Series:
     """As `derive`, for readings that come more than `SETTLED_AFTER_S` after the last event."""
-    series = _calibrated(raw, sorted(events, key=lambda e: (e.time_s, e.kind == "calibration")))
+    series = _calibrated(raw, _in_order(events))
     return series | {"mm": (series["mm"] + datum.offset_mm).round(9)}
+
+
+def _in_order(events: Sequence[Event]) -> list[Event]:
+    """A calibration comes after the replacement that it is dated with."""
+    return sorted(events, key=lambda event: (event.time_s, event.kind == "calibration"))
 
 
 def _recalibrations(events: Sequence[Event]) -> list[tuple[Event | None, Event]]:

@@ -11,8 +11,8 @@ from fissura.trends.series import DAY_S, YEAR_S, Array, Series, causes, length, 
 from fissura.trends.watching import NEGLIGIBLE_MM_PER_YEAR, Watch
 
 FORECAST_YEARS = 50
+STABLE_WITHIN_MM_PER_YEAR = 0.1
 
-_STABLE_WITHIN_MM_PER_YEAR = 0.1
 _FEWEST_READINGS = 5
 _BRIDGED_S = 120 * DAY_S
 
@@ -73,7 +73,7 @@ def estimate_growth(watch: Watch, breaks_s: Sequence[float]) -> Growth:
     if watch.moving:
         state = "growing" if watch.moving.kind == "growing" else "closing"
     elif years >= 1 and len(time_s) >= _FEWEST_READINGS:
-        slow = max(-rate.low, rate.high) < _STABLE_WITHIN_MM_PER_YEAR
+        slow = max(-rate.low, rate.high) < STABLE_WITHIN_MM_PER_YEAR
         # Where the weather moves a crack by millimetres, no number of years gives that interval.
         level = rate.low < NEGLIGIBLE_MM_PER_YEAR and rate.high > -NEGLIGIBLE_MM_PER_YEAR
         lost = years >= 1.9 and level and rate.high - rate.low < terms.weather_mm

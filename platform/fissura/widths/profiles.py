@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fissura.errors import FissuraError
-
-Array = NDArray[np.floating]
+from fissura.widths.scales import Array
 
 # Fitted to the measurements of Benz and Rodehorst (2021), by `make bench ONLY=widths`.
 USUAL_DARKNESS = 0.87

@@ -32,9 +32,8 @@ def refresh_widths(home: Home) -> None:
     if Snapshot(home, SURVEYS).version < 0:
         return
     for snapshot in attempts(home, WIDTHS):
-        withdrawals = Snapshot(
-            home, WITHDRAWALS
-        )  # First, so that it covers no more than is hidden.
+        # Opened first, so that its mark covers no more than is hidden.
+        withdrawals = Snapshot(home, WITHDRAWALS)
         sources = [Snapshot(home, table) for table in (SURVEYS, FILES, MARKERS, STRUCTURES)]
         marks = {
             s.table.name: s.version

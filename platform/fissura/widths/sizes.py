@@ -7,9 +7,9 @@ import numpy as np
 from fissura.widths.scales import Array, Scale
 from fissura.widths.surveys import Survey, Trace
 
-PERCENTILE = 95
 USUAL_LIMIT_MM = 0.3
 
+_PERCENTILE = 95
 _LEAST_LIMIT_PX = 1.5
 _ENOUGH_GREY, _CLIPPED_GREY = 70, 250
 _UNSCALED_LIMIT_PX = 3.5  # Without a scale, only a photo that is plainly poor gets a warning.
@@ -87,7 +87,7 @@ def _size(trace: Trace, survey: Survey, scale: Scale | None) -> Size:
     lengths_px = np.linalg.norm(trace.steps, axis=1)
     across, lengths = in_mm(trace, scale) if scale else (np.ones(len(lengths_px)), lengths_px)
     widths = trace.widths_px * across
-    width = np.percentile(widths, PERCENTILE, weights=lengths, method="inverted_cdf")
+    width = np.percentile(widths, _PERCENTILE, weights=lengths, method="inverted_cdf")
     spot = int(np.abs(widths - width).argmin())
     width_px = trace.widths_px[spot]
     doubt_px = float(uncertainty_px(width_px, trace.resolved[spot], poorness(survey)))
