@@ -4,8 +4,8 @@ from html import escape
 
 import streamlit as st
 
+from fissura.alerts.listing import list_alerts
 from fissura.cracks import queries
-from fissura.cracks.statuses import alerts_of
 from fissura.store.home import Home
 from fissura_dashboard import markup
 
@@ -24,7 +24,7 @@ def show(home: Home) -> None:
         return
     if all(structure.simulated for structure in ranking):
         st.caption("All of this data is simulated.")
-    _show_alerts(ranking)
+    _show_alerts(home)
     st.subheader("Structures, most urgent first", anchor=False)
     if len(ranking) > _MOST_STRUCTURES:
         wanted = st.text_input(f"Find among {len(ranking):,} structures").casefold()
@@ -37,13 +37,12 @@ def show(home: Home) -> None:
     st.html(markup.table(["#", "Structure", "State", "Most urgent crack", "Why"], rows))
 
 
-def _show_alerts(ranking: list[queries.Ranked]) -> None:
-    alerts = [alert for s in ranking for crack in s.cracks for alert in alerts_of(crack)]
-    alerts.sort(key=lambda alert: alert["severity"] != "critical")
+def _show_alerts(home: Home) -> None:
+    alerts = list_alerts(home=home)
     st.subheader(f"Open alerts: {len(alerts)}", anchor=False)
     rows = [
         [
-            markup.badge(alert["kind"]),
+            escape(alert["title"]),
             markup.link(alert["structure"]) + markup.tags(alert["simulated"], confirmed=True),
             markup.crack_name(alert["crack"]),
             alert["since"][:10],

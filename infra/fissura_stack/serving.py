@@ -1,15 +1,12 @@
 """The pages, the metrics and the consumer, until Ctrl-C."""
 
 import logging
-import os
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
-from importlib.resources import files
 
 import fissura_streaming
 from fissura.cracks.queries import Status, status
@@ -17,7 +14,8 @@ from fissura.cracks.refreshing import refresh
 from fissura.store.home import Home, HomeLike
 from fissura_stack.monitoring.metrics import serve_metrics
 from fissura_stack.monitoring.prometheus import start_prometheus
-from fissura_stack.processes import HOST, Server, choose_port, server
+from fissura_stack.pages import pages
+from fissura_stack.processes import Server, choose_port
 
 log = logging.getLogger(__name__)
 
@@ -25,16 +23,6 @@ log = logging.getLogger(__name__)
 Job = Callable[..., object]
 
 PAGES_PORT, METRICS_PORT = 8501, 9464
-
-_STREAMLIT = {
-    "server.address": HOST,
-    "server.headless": "true",
-    "server.fileWatcherType": "none",
-    "browser.gatherUsageStats": "false",
-    "client.showErrorDetails": "none",
-    "client.showErrorLinks": "false",
-    "client.toolbarMode": "minimal",
-}
 
 
 def dashboard(*, port: int | None = None, home: HomeLike = None) -> Status:
@@ -68,19 +56,6 @@ def up(
         servers.append(stack.enter_context(pages(home, choose_port(port, PAGES_PORT))))
         _wait(servers, jobs)
     return status(home=home)
-
-
-@contextmanager
-def pages(home: Home, port: int) -> Iterator[Server]:
-    command = [sys.executable, "-m", "streamlit", "run", str(files("fissura_dashboard") / "app.py")]
-    command += [f"--{name}={value}" for name, value in {**_STREAMLIT, "server.port": port}.items()]
-    # Another site could otherwise read the pages by pointing its own name at this address.
-    command += [f"--server.allowedHosts={name}" for name in (HOST, "localhost")]
-    with server(
-        "The dashboard", command, port, {**os.environ, "FISSURA_HOME": str(home.path)}
-    ) as running:
-        log.info("Dashboard:    http://%s:%d  (Ctrl-C stops it)", HOST, port)
-        yield running
 
 
 def _wait(servers: Sequence[Server], jobs: Sequence[Job]) -> None:

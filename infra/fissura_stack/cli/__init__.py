@@ -2,7 +2,7 @@
 
 import click
 
-from fissura_stack.cli import data, models, photos, register, services, stream, trends
+from fissura_stack.cli import alerts, data, models, photos, register, services, stream, trends
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -20,6 +20,7 @@ for _command in (
     *photos.COMMANDS,
     *services.COMMANDS,
     *register.COMMANDS,
+    alerts.alerts,
     stream.stream,
     trends.trend,
 ):

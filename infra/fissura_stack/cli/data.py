@@ -51,7 +51,7 @@ def withdraw(**arguments: Any) -> object:
 
 @command("status", text.status)
 def status(home: str | None) -> object:
-    """Show row counts and open alerts."""
+    """Show row counts and unresolved alerts."""
     return fissura.status(home=home)
 
 

@@ -42,10 +42,16 @@ def imports(result: Sequence[Result]) -> Iterator[str]:
 
 def status(result: Result) -> Iterator[str]:
     yield from _table([[name, f"{rows:,}"] for name, rows in result["tables"].items()])
-    yield f"\n{len(result['alerts'])} open alert(s)"
-    for a in result["alerts"]:
+    yield ""
+    yield from alerts(result["alerts"])
+
+
+def alerts(result: Sequence[Result]) -> Iterator[str]:
+    yield f"{sum(alert['state'] == 'open' for alert in result)} open alert(s)"
+    for a in result:
         where = f"{a['structure']} / {a['crack']}{' (simulated)' * a['simulated']}"
-        yield f"  {a['severity']:8}  {a['kind']:12}  since {a['since'][:10]}  {where}"
+        what = f"{a['state']:12}  {a['severity']:8}  {a['kind']:12}"
+        yield f"  {what}  since {a['since'][:10]}  {where}"
 
 
 def trained(result: Result) -> Iterator[str]:

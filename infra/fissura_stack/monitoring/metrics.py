@@ -8,8 +8,8 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from fissura.alerts.listing import list_alerts
 from fissura.cracks import queries
-from fissura.cracks.statuses import alerts_of
 from fissura.store.home import Home
 from fissura_stack.processes import HOST
 
@@ -42,11 +42,12 @@ class HomeCollector(Collector):
         }
         for row in queries.assessments(self._home):
             crack = [row["structure"], row["crack"], str(row["simulated"]).lower()]
-            for alert in alerts_of(row):
-                alerts.add_metric([*crack, alert["kind"], alert["severity"]], 1)
             for column, family in figures.items():
                 if row[column] is not None:
                     family.add_metric(crack, row[column])
+        for a in list_alerts(home=self._home):
+            crack = [a["structure"], a["crack"], str(a["simulated"]).lower()]
+            alerts.add_metric([*crack, a["kind"], a["severity"]], int(a["pages"]))
         rows = GaugeMetricFamily("fissura_table_rows", "Rows in each table.", labels=["table"])
         for table, count in queries.row_counts(self._home).items():
             rows.add_metric([table], count)

@@ -5,11 +5,12 @@ from collections import Counter
 from fissura.cracks.evidence import Crack
 from fissura.cracks.gauge_trend import assess_gauge
 from fissura.cracks.photo_trend import assess_photos
-from fissura.cracks.statuses import SEVERITIES, urgency
+from fissura.cracks.statuses import SINCE_COLUMNS, urgency
 from fissura.media import labels
 from fissura.store.tables import Row
 
 _FILE_NAMES = {"tap": "tap recordings", "photo": "photos"}
+_WORST_COLUMNS = ("peak_width_mm", "last_step", "last_damage")
 
 
 def assess(crack: Crack, previous: Row | None = None) -> Row:
@@ -28,11 +29,14 @@ def assess(crack: Crack, previous: Row | None = None) -> Row:
     measured = [one for one in series if "last_seen" in one]
     sized = {width["sha256"] for width in crack.photo_widths}
     verdicts = [verdict for verdict in crack.verdicts if verdict["sha256"] not in sized]
-    row = series[0] if measured else _assess_verdicts(verdicts)
+    found = _assess_verdicts(verdicts)
+    row = dict(series[0] if measured else found)
     if verdicts and not any(one["sensor"] for one in measured):
-        row["status"] = min(row["status"], _assess_verdicts(verdicts)["status"], key=urgency)
-    for column in (f"{kind}_since" for kind in SEVERITIES):
-        row[column] = min((one[column] for one in series if one.get(column)), default=None)
+        row["status"] = min(row["status"], found["status"], key=urgency)
+        series.append(found)
+    for pick, columns in ((min, SINCE_COLUMNS), (max, _WORST_COLUMNS)):
+        for column in columns:
+            row[column] = pick((one[column] for one in series if one.get(column)), default=None)
     if row["over_limit_since"]:
         row["over_warning_since"] = None
     if limit := crack.limit:
@@ -55,8 +59,13 @@ def _assess_verdicts(verdicts: list[Row]) -> Row:
         status = "unjudged"
     else:
         status = "no_damage" if verdicts else "no_data"
+    # Another model's second opinion of an old file is no new damage.
+    damaged = [v for v in verdicts if v["damaged"] and v["first_damaged"] and not v["unfamiliar"]]
+    found_at = [verdict["time"] or verdict["recorded_at"] for verdict in damaged]
     return {
         "status": status,
+        "damage_found_since": min(found_at, default=None),
+        "last_damage": max(found_at, default=None),
         "last_seen": max((v["time"] for v in verdicts if v["time"]), default=None),
     }
 

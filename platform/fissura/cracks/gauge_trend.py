@@ -9,8 +9,11 @@ from fissura.cracks.statuses import urgency
 from fissura.store.tables import Row
 from fissura.trends.following import Followed
 from fissura.trends.growth import FORECAST_YEARS, Forecast
-from fissura.trends.series import moment
+from fissura.trends.series import DAY_S, moment
 from fissura.trends.spells import HOLD_DAYS
+
+# After so many days of readings a step is long over. It still ranks its crack until explained.
+_STEP_ALERT_DAYS = 90
 
 
 def assess_gauge(gauge: Gauge, limit: Limit | None) -> Row:
@@ -19,11 +22,12 @@ def assess_gauge(gauge: Gauge, limit: Limit | None) -> Row:
     if now.last_s is None:
         return {"status": "no_data", "sensor": gauge.sensor, "reasons": _why_no_data(gauge)}
     growth, fault, steps = now.fold.growth, now.fold.health.fault, followed.unexplained_steps
+    recent_s = [s.time_s for s in steps if now.last_s - s.time_s <= _STEP_ALERT_DAYS * DAY_S]
     moving = now.fold.watch.moving
     since_s: dict[str, float | None] = {
         "over_limit": followed.over_since_s(limit.critical_mm if limit else None),
         "over_warning": followed.over_since_s(limit.warning_mm if limit else None),
-        "step": steps[0].time_s if steps else None,
+        "step": min(recent_s, default=None),
         "sensor_fault": fault.time_s if fault else None,
     }
     if moving:
@@ -41,7 +45,7 @@ def assess_gauge(gauge: Gauge, limit: Limit | None) -> Row:
         reasons.append(f"Sensor fault: {fault.reason}.")
     open_kinds = [kind for kind, time_s in since_s.items() if time_s is not None]
     return {
-        "status": min([growth.state, *open_kinds], key=urgency),
+        "status": min([growth.state, *open_kinds, *["step"] * bool(steps)], key=urgency),
         "reasons": " ".join(reasons),
         "sensor": gauge.sensor,
         "last_seen": moment(now.last_s),
@@ -53,6 +57,8 @@ def assess_gauge(gauge: Gauge, limit: Limit | None) -> Row:
         "reaches_limit_earliest": _time(forecast.earliest_s),
         "reaches_limit_latest": _time(forecast.latest_s),
         **{f"{kind}_since": _time(time_s) for kind, time_s in since_s.items()},
+        "peak_width_mm": followed.peak_width_mm,
+        "last_step": _time(max(recent_s, default=None)),
         "no_data_since": moment(now.last_s + now.patience_s),
     }
 

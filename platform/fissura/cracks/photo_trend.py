@@ -1,7 +1,7 @@
 """A crack's width and growth, from the widths that were measured in its photos."""
 
 from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from fissura.cracks import wording
 from fissura.cracks.limits import Limit
 from fissura.cracks.statuses import urgency
 from fissura.store.tables import Row
-from fissura.trends.growth import STABLE_WITHIN_MM_PER_YEAR
+from fissura.trends.growth import FORECAST_YEARS, STABLE_WITHIN_MM_PER_YEAR
 from fissura.trends.series import DAY_S, YEAR_S
 
 # Assumed standard deviations of what a few photos cannot show: a crack's yearly swing, and what the
@@ -58,6 +58,7 @@ def assess_photos(widths: list[Row], limit: Limit | None, previous: Row) -> Row:
     trend = rate.state if rate else "too_early"
     # A photo that cannot judge the limit shows a crack, and no more.
     unjudged = trend != "growing" and not _is_fit(shown, limit_mm)
+    found_at = _when(shown) if unjudged and not spells else None
     last_seen = max(map(_when, widths))
     named = wording.threshold(limit, limit_mm) if limit and limit_mm else None
     return {
@@ -72,9 +73,28 @@ def assess_photos(widths: list[Row], limit: Limit | None, previous: Row) -> Row:
         "rate_low": rate and rate.rate - rate.margin,
         "rate_high": rate and rate.rate + rate.margin,
         f"{over}_since": min((_when(spell[0]) for spell in spells), default=None),
+        "peak_width_mm": max((w["width_mm"] for spell in spells for w in spell), default=None),
+        "damage_found_since": found_at,
+        "last_damage": found_at,
+        **(_forecast(shown, rate, limit.critical_mm) if limit and rate else {}),
         "growing_since": (previous.get("growing_since") or last_seen)
         if trend == "growing"
         else None,
+    }
+
+
+def _forecast(width: Row, rate: _Rate, limit_mm: float) -> Row:
+    if rate.state != "growing" or width["width_mm"] >= limit_mm:
+        return {}
+    rates = {
+        "": rate.rate,
+        "_earliest": rate.rate + rate.margin,
+        "_latest": rate.rate - rate.margin,
+    }
+    return {
+        f"reaches_limit{which}": _when(width) + timedelta(seconds=years * YEAR_S)
+        for which, mm_per_year in rates.items()
+        if (years := (limit_mm - width["width_mm"]) / mm_per_year) <= FORECAST_YEARS
     }
 
 

@@ -8,9 +8,10 @@ from typing import TypedDict
 
 import pyarrow.compute as pc
 
+from fissura.alerts.listing import Alert, list_alerts
 from fissura.cracks.evidence import Crack
 from fissura.cracks.sources import Sources
-from fissura.cracks.statuses import Alert, alerts_of, as_of, urgency
+from fissura.cracks.statuses import as_of, urgency
 from fissura.store import views
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
@@ -38,12 +39,9 @@ class Ranked:
 
 
 def status(*, home: HomeLike = None) -> Status:
-    """Row counts and open alerts."""
+    """Row counts and unresolved alerts."""
     home = Home.at(home)
-    return {
-        "tables": row_counts(home),
-        "alerts": [alert for row in assessments(home) for alert in alerts_of(row)],
-    }
+    return {"tables": row_counts(home), "alerts": list_alerts(home=home)}
 
 
 def row_counts(home: Home) -> dict[str, int]:

@@ -1,11 +1,12 @@
-"""Keeping the assessments in step with the facts."""
+"""Keeping the assessments, and with them the alerts, in step with the facts."""
 
+from fissura.alerts.recording import record_alerts
 from fissura.cracks.assessing import assess
 from fissura.cracks.sources import Sources
 from fissura.store import keys
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
-from fissura.store.tables import ASSESSMENTS, CHECKPOINTS, READINGS
+from fissura.store.tables import ASSESSMENTS, CHECKPOINTS, READINGS, Row
 from fissura.store.writes import commit_rows
 from fissura.widths.refreshing import refresh_widths
 
@@ -35,17 +36,21 @@ def _refresh(assessments: Snapshot, checkpoints: Snapshot, sources: Sources) -> 
     touched = sources.touched_since(covered | {READINGS.name: min(folded, covered[READINGS.name])})
     before = assessments.read(list(ASSESSMENTS.columns), within=keys.among("structure", touched))
     previous = {(row["structure"], row["crack"]): row for row in before.to_pylist()}
-    rows = [
-        assess(crack, previous.pop((crack.structure, crack.crack), None))
-        for start in range(0, len(touched), _STRUCTURES_AT_ONCE)
-        for crack in sources.cracks(touched[start : start + _STRUCTURES_AT_ONCE])
-    ]
+    rows: list[Row] = []
+    for start in range(0, len(touched), _STRUCTURES_AT_ONCE):
+        for crack in sources.cracks(touched[start : start + _STRUCTURES_AT_ONCE]):
+            was = previous.pop((crack.structure, crack.crack), None)
+            if (row := dict.fromkeys(ASSESSMENTS.columns) | assess(crack, was)) != was:
+                rows.append(row)
     # What remains has no evidence any more, as when a sensor is assigned to a named crack.
     rows += [{"structure": structure, "crack": crack} for structure, crack in previous]
     marks = {n: s.version for n, s in sources.snapshots.items() if s.version > covered[n]}
     read = sources.snapshots[READINGS.name].version
-    return commit_rows(
+    done = commit_rows(
         checkpoints,
         CHECKPOINTS.rows(sources.new_checkpoints),
         {READINGS.name: read} if read > folded else None,
     ) and commit_rows(assessments, ASSESSMENTS.rows(rows), marks)
+    if done and rows:
+        record_alerts(assessments.home, sorted({row["structure"] for row in rows}))
+    return done

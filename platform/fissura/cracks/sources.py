@@ -180,7 +180,13 @@ class Sources:
                 yield file | {"model": None, "label": None, "damaged": None, "unfamiliar": False}
                 continue
             model = max(own, key=lambda row: (row["model"] in serving, row["revision"]))["model"]
-            yield file | vote([row for row in own if row["model"] == model])
+            earliest = min(own, key=lambda row: row["revision"])
+            first = vote([row for row in own if row["model"] == earliest["model"]])
+            yield file | {
+                **vote([row for row in own if row["model"] == model]),
+                "first_damaged": first["damaged"] and not first["unfamiliar"],
+                "recorded_at": earliest["recorded_at"],
+            }
 
 
 def _repairs(crack: Crack, events: Sequence[Row]) -> list[datetime]:

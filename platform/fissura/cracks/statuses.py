@@ -1,9 +1,8 @@
-"""The states that a crack can be in, and the alerts that follow from an assessment."""
+"""The states that a crack can be in."""
 
 from datetime import datetime
-from typing import TypedDict
 
-from fissura.store.tables import Row
+from fissura.store.tables import ASSESSMENTS, Row
 
 # Most urgent first. What is unknown ranks above what is known to be fine.
 STATUSES = {
@@ -21,25 +20,8 @@ STATUSES = {
     "no_damage": "No damage found",
 }
 
-# An alert is open from the time in the assessment's column `<kind>_since`.
-SEVERITIES = {
-    "over_limit": "critical",
-    "growing": "warning",
-    "step": "warning",
-    "over_warning": "warning",
-    "sensor_fault": "warning",
-    "no_data": "warning",
-    "closing": "info",
-}
-
-
-class Alert(TypedDict):
-    structure: str
-    crack: str
-    kind: str
-    severity: str
-    since: str
-    simulated: bool
+# Each says since when the crack has been in a state that calls for an alert.
+SINCE_COLUMNS = [name for name in ASSESSMENTS.columns if name.endswith("_since")]
 
 
 def urgency(status: str) -> int:
@@ -56,19 +38,3 @@ def as_of(assessment: Row, now: datetime) -> Row:
         "status": min(assessment["status"], "no_data", key=urgency),
         "reasons": f"{assessment['reasons']} A reading has been overdue since {silent:%Y-%m-%d}.",
     }
-
-
-def alerts_of(assessment: Row) -> list[Alert]:
-    """The open alerts of an assessment that `as_of` has brought up to date."""
-    return [
-        Alert(
-            structure=assessment["structure"],
-            crack=assessment["crack"],
-            kind=kind,
-            severity=severity,
-            since=since.isoformat(),
-            simulated=assessment["simulated"],
-        )
-        for kind, severity in SEVERITIES.items()
-        if (since := assessment[f"{kind}_since"])
-    ]

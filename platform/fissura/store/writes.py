@@ -1,6 +1,5 @@
 """The ways to add rows. Each is one commit, and changes nothing when repeated."""
 
-import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -9,6 +8,7 @@ from typing import TypedDict
 import pyarrow as pa
 
 from fissura.store import keys
+from fissura.store.actors import actor
 from fissura.store.delta import Part, Snapshot, attempts, open_parts, write_part
 from fissura.store.home import Home
 from fissura.store.tables import REJECTS, STAMP, Row, Table
@@ -27,7 +27,7 @@ def commit_rows(snapshot: Snapshot, rows: pa.Table, marks: Marks = None) -> bool
     """Stamp `rows` with who and when, and commit them. False if the snapshot is out of date."""
     if not len(rows):
         return snapshot.commit([], marks)
-    stamp = (snapshot.version + 1, datetime.now(UTC), os.environ.get("USER", "unknown"))
+    stamp = (snapshot.version + 1, datetime.now(UTC), actor())
     for (name, kind), value in zip(STAMP.items(), stamp, strict=True):
         rows = rows.append_column(name, pa.repeat(pa.scalar(value, kind), len(rows)))
     return snapshot.commit([write_part(snapshot.home, snapshot.table, rows)], marks)

@@ -61,6 +61,12 @@ class Followed:
         return round(self.datum.installed_mm + self.now.movement_mm, 9)
 
     @property
+    def peak_width_mm(self) -> float | None:
+        """The widest of the present spells over the setup's thresholds."""
+        peaks_mm = [spell.peak_mm for spell in self.now.spells if spell.peak_mm is not None]
+        return round((self.datum.installed_mm or 0) + max(peaks_mm), 9) if peaks_mm else None
+
+    @property
     def unexplained_steps(self) -> list[Alarm]:
         return [
             alarm

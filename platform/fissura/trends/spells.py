@@ -9,7 +9,7 @@ HOLD_DAYS = 30
 
 
 class Spell(msgspec.Struct, frozen=True):
-    """`since_s` is when the present spell over `limit_mm` began, if there is one.
+    """`since_s` is when the present spell over `limit_mm` began, and `peak_mm` its highest.
 
     A spell ends only after `HOLD_DAYS` of readings under the limit, so a width that hovers there
     is one spell. A silence does not count towards those days.
@@ -17,6 +17,7 @@ class Spell(msgspec.Struct, frozen=True):
 
     limit_mm: float
     since_s: float | None = None
+    peak_mm: float | None = None
     under_s: float = 0
     last_over_s: float | None = None  # The time of the last reading, if that was over.
 
@@ -32,9 +33,11 @@ class Spell(msgspec.Struct, frozen=True):
         starts_s = np.append(-self.under_s, watched_s[places])
         under_s = np.append(np.append(0, watched_s)[places], watched_s[-1]) - starts_s
         ended = np.flatnonzero(under_s >= HOLD_DAYS * DAY_S)
-        since_s = None if len(ended) else self.since_s
+        since_s, peak_mm = (None, None) if len(ended) else (self.since_s, self.peak_mm)
         spell = places[ended[-1] :] if len(ended) else places
         if since_s is None and len(spell):
             since_s = float(np.fmin(previous_s, time_s)[spell[0]])
+        if len(spell):
+            peak_mm = max(round(float(width_mm[spell].max()), 9), peak_mm or self.limit_mm)
         last_over_s = float(time_s[-1]) if over[-1] else None
-        return Spell(self.limit_mm, since_s, float(under_s[-1]), last_over_s)
+        return Spell(self.limit_mm, since_s, peak_mm, float(under_s[-1]), last_over_s)

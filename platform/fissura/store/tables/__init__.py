@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from fissura.store.tables.alerts import ALERTS as ALERTS
 from fissura.store.tables.cracks import ASSESSMENTS as ASSESSMENTS
 from fissura.store.tables.cracks import CHECKPOINTS as CHECKPOINTS
 from fissura.store.tables.cracks import CRACKS as CRACKS
@@ -26,6 +27,7 @@ from fissura.store.tables.schema import TEXT as TEXT
 from fissura.store.tables.schema import TIME as TIME
 from fissura.store.tables.schema import Row as Row
 from fissura.store.tables.schema import Table as Table
+from fissura.store.tables.streams import CONSUMERS as CONSUMERS
 from fissura.store.tables.widths import MARKERS as MARKERS
 from fissura.store.tables.widths import SURVEYS as SURVEYS
 from fissura.store.tables.widths import WIDTHS as WIDTHS
@@ -55,6 +57,7 @@ TABLES = {
         MARKERS,
         WIDTHS,
         ASSESSMENTS,
+        ALERTS,
         IMPORTS,
         WITHDRAWALS,
         REJECTS,
