@@ -3,11 +3,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from benchmarks.streams.server import JARS, Kafka
 
 from fissura.store.home import Home
 from support import browser as browsing
-from support import kafka as kafka_server
 from support.commands import Running, need
+from support.kafka import delete_topics
 
 ROOT = Path(__file__).parent.parent
 
@@ -15,6 +16,7 @@ ROOT = Path(__file__).parent.parent
 @pytest.fixture(autouse=True)
 def _no_outside_settings(monkeypatch):
     monkeypatch.delenv("FISSURA_HOME", raising=False)
+    monkeypatch.delenv("FISSURA_KAFKA_CONFIG", raising=False)
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
 
 
@@ -50,17 +52,16 @@ def demo_home(demo_run, home):
 
 @pytest.fixture(scope="session")
 def kafka_broker(tmp_path_factory):
-    jars = ROOT / ".kafka"
-    need(shutil.which("java") and jars.is_dir(), "Java and Apache Kafka: run `make kafka`")
-    with kafka_server.running(jars, tmp_path_factory.mktemp("kafka")) as address:
-        yield address
+    need(shutil.which("java") and JARS.is_dir(), "Java and Apache Kafka: run `make kafka`")
+    with Kafka(tmp_path_factory.mktemp("kafka")) as broker:
+        yield broker
 
 
 @pytest.fixture
 def kafka(kafka_broker):
     """The address of a real broker without topics."""
-    kafka_server.delete_topics(kafka_broker)
-    return kafka_broker
+    delete_topics(kafka_broker.address)
+    return kafka_broker.address
 
 
 @pytest.fixture

@@ -1,37 +1,38 @@
 """A Kafka broker inside this process. It keeps nothing, so it is for the demo alone."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from confluent_kafka import Producer
 
-from fissura_streaming.broker import Broker, Topics
-from fissura_streaming.messages import TOPICS
+from fissura_streaming.broker import Broker, Partition, Topic, Topics
+from fissura_streaming.messages import KINDS
 
 
-@dataclass(frozen=True)
 class _DemoBroker(Broker):
+    """It cannot be asked to describe or to make a topic."""
+
+    lasting = False
     known: Topics
 
-    @property
-    def options(self) -> dict[str, object]:
-        return super().options | {"api_version": (2, 3)}  # It cannot be asked for its version.
+    def prepare(self, names: Collection[str]) -> None:
+        pass
 
-    def topics(self) -> Topics:
-        return self.known
+    def topics(self, names: Collection[str]) -> Topics:
+        return {name: self.known[name] for name in names}
 
 
 @contextmanager
 def demo_broker() -> Iterator[Broker]:
     owner = Producer({"test.mock.num.brokers": 1, "log_level": 0})
     try:
+        (listening,) = owner.list_topics(timeout=10).brokers.values()
+        broker = _DemoBroker(f"{listening.host}:{listening.port}")
         # Asking for a topic makes it. A new identity keeps an earlier demo's offsets from applying.
         identity = uuid.uuid4().hex
-        partitions = {t: list(owner.list_topics(t, 10).topics[t].partitions) for t in TOPICS}
-        (broker,) = owner.list_topics(timeout=10).brokers.values()
-        known = {topic: (identity, numbers) for topic, numbers in partitions.items()}
-        yield _DemoBroker(f"{broker.host}:{broker.port}", known)
+        numbers = {name: owner.list_topics(name, 10).topics[name].partitions for name in KINDS}
+        broker.known = {t: Topic(identity, [Partition(t, n) for n in numbers[t]]) for t in KINDS}
+        yield broker
     finally:
         owner.close()

@@ -16,6 +16,7 @@ from fissura.errors import FissuraError
 from fissura.store.home import Home, HomeLike
 from fissura_jobs import cluster
 from fissura_stack.demo_archive import write_archive
+from fissura_stack.demo_broker import demo_broker
 from fissura_stack.processes import choose_port
 from fissura_stack.serving import METRICS_PORT, PAGES_PORT, up
 from fissura_streaming.simulation import bridges
@@ -39,8 +40,6 @@ def demo(
 ) -> Status:
     """Run every stage on simulated data. With `serve`, then serve it until interrupted."""
     cluster.require_extra()
-    from fissura_stack.demo_broker import demo_broker  # Comes with the extra.
-
     home = Home.at(home or os.environ.get("FISSURA_HOME") or "fissura-demo")
     if holds_real_data(home):
         raise FissuraError(f"{home.path} holds real data. Give the demo another --home.")

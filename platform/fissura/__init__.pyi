@@ -18,6 +18,7 @@ from .models.registry import list_models as list_models
 from .readings.analysing import trend as trend
 from .readings.columns import Columns as Columns
 from .readings.importing import import_readings as import_readings
+from .streams.consumers import forget_consumers as forget_consumers
 from .widths.printing import print_markers as print_markers
 from .widths.profiles import profile_width_px as profile_width_px
 from .widths.unplaced import place_photo as place_photo

@@ -1,68 +1,84 @@
-"""Storing one topic's messages. The commit that carries their offsets always comes last."""
+"""Storing a batch of messages. Each step is safe to repeat, and the offsets' commit comes last."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
-
-import pyarrow.compute as pc
-from kafka.consumer.fetcher import ConsumerRecord
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from fissura.errors import FissuraError
 from fissura.media.extracting import Media
 from fissura.media.storing import Item, store_media
-from fissura.readings import bounds
+from fissura.readings.frontier import Frontier
 from fissura.readings.storing import store_readings
 from fissura.store.home import Home
-from fissura.store.writes import Marks, Reject, add_rejects
+from fissura.store.tables import REJECTS, Row
+from fissura.store.writes import Progress, Reject, add_new
 from fissura_streaming import messages
-
-T = TypeVar("T")
-
-# Selects the rows of `files` that came as messages.
-STREAMED = pc.match_substring_regex(pc.field("path"), r"^fissura\.\w+/\d+@\d+$")
+from fissura_streaming.broker import LARGEST_MESSAGE_BYTES
+from fissura_streaming.decoding import Formats
+from fissura_streaming.rejecting import Record, headers_of, reject_row, source
 
 
-class Counts(NamedTuple):
+class Batch(NamedTuple):
+    """Messages of one topic. `kind` is reading, tap or photo."""
+
+    kind: str
+    topic_id: str
+    records: Sequence[Record]
+
+
+class Outcome(NamedTuple):
+    """`conflicts` are readings for a stored time with another value. `hashes` are of the files."""
+
     stored: int
     duplicates: int
-    rejected: int
+    rejects: list[Row]
+    conflicts: int = 0
+    hashes: Sequence[str] = ()
 
 
-def store_reading_messages(home: Home, records: Sequence[ConsumerRecord], marks: Marks) -> Counts:
-    latest = bounds.latest()
-    readings = _decoded(home, records, lambda record: messages.decode_reading(record.value, latest))
-    stored = store_readings(home, messages.readings_table(readings), marks)
-    return Counts(
-        stored.added, stored.duplicates, len(records) - len(readings) + len(stored.rejected)
-    )
+def store(
+    home: Home,
+    batch: Batch,
+    formats: Formats,
+    progress: Progress = None,
+    frontier: Frontier | None = None,
+) -> Outcome:
+    if batch.kind != "reading":
+        return _store_media(home, batch, progress)
+    decoded = formats.decode(batch.records)
+    rejects = _keep(home, batch, decoded.reasons)
+    stored = store_readings(home, decoded.readings, progress, frontier=frontier)
+    return Outcome(stored.added, stored.duplicates, rejects, len(stored.rejected))
 
 
-def store_media_messages(
-    home: Home, kind: str, records: Sequence[ConsumerRecord], marks: Marks
-) -> Counts:
-    def item(record: ConsumerRecord) -> Item:
-        fields = messages.decode_headers(record.headers)
-        media = Media.of(fields.pop("dataset", messages.DEFAULT_DATASET), record.value or b"")
-        return Item(kind, media, _source(record), fields)
-
-    items = _decoded(home, records, item)
-    stored = store_media(home, items, marks=marks, keep_rejected=True)
-    return Counts(stored.files, stored.skipped, len(records) - len(items) + len(stored.rejected))
+def media_item(kind: str, record: Record) -> Item:
+    if len(data := record.value() or b"") > LARGEST_MESSAGE_BYTES:
+        raise FissuraError(f"too large: files come in up to {LARGEST_MESSAGE_BYTES >> 20} MiB")
+    fields = messages.decode_headers(headers_of(record))
+    media = Media.of(fields.pop("dataset", messages.DEFAULT_DATASET), data)
+    return Item(kind, media, source(record), fields)
 
 
-def _decoded(
-    home: Home, records: Sequence[ConsumerRecord], decode: Callable[[ConsumerRecord], T]
-) -> list[T]:
-    """What `decode` makes of each record. Those that it refuses are kept as rejects."""
-    decoded, rejects, payloads = [], [], {}
-    for record in records:
+def _store_media(home: Home, batch: Batch, progress: Progress) -> Outcome:
+    items, reasons, rejects = [], {}, []
+    for place, record in enumerate(batch.records):
         try:
-            decoded.append(decode(record))
+            items.append(media_item(batch.kind, record))
         except FissuraError as error:
-            rejects.append(Reject(path=_source(record), reason=str(error)))
-            payloads[_source(record)] = record.value
-    add_rejects(home, rejects, payloads)
-    return decoded
+            reasons[place] = str(error)
+
+    def reject(home: Home, unreadable: list[Reject]) -> None:
+        places = {source(r): place for place, r in enumerate(batch.records)} if unreadable else {}
+        reasons.update({places[one["path"]]: one["reason"] for one in unreadable})
+        rejects.extend(_keep(home, batch, reasons))
+
+    stored = store_media(home, items, progress=progress, reject=reject)
+    return Outcome(stored.files, stored.skipped, rejects, hashes=[i.media.sha256 for i in items])
 
 
-def _source(record: ConsumerRecord) -> str:
-    return f"{record.topic}/{record.partition}@{record.offset}"
+def _keep(home: Home, batch: Batch, reasons: dict[int, str]) -> list[Row]:
+    rows = [
+        reject_row(batch.records[place], batch.kind, batch.topic_id, reason)
+        for place, reason in reasons.items()
+    ]
+    add_new(home, REJECTS, REJECTS.rows(rows))
+    return rows

@@ -1,110 +1,137 @@
 """The consumer: store what arrives, score it, and assess the cracks that it concerns."""
 
 import logging
+import os
 import threading
-import time
-from collections import defaultdict
-from contextlib import closing
-from typing import TypedDict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import NotRequired, TypedDict
 
-from kafka import TopicPartition
-from kafka.consumer.fetcher import ConsumerRecord
-
-from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
-from fissura.models.scoring import score_pending
-from fissura.store import keys
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import FILES
-from fissura.widths.measuring import measure_pending
-from fissura_streaming import batches
+from fissura.store.tables import FILES, READINGS, Row
 from fissura_streaming.broker import Broker
-from fissura_streaming.messages import MEDIA_TOPICS, READINGS_TOPIC
-from fissura_streaming.partitions import Partitions
+from fissura_streaming.decoding import Decoder
+from fissura_streaming.feeds import Feed
+from fissura_streaming.lanes import Lane, Plan
+from fissura_streaming.mappings import save_mapping
+from fissura_streaming.membership import check_group, own_name
+from fissura_streaming.messages import KINDS
+from fissura_streaming.offsets import has_read, start_position
+from fissura_streaming.outages import OUTAGES, Patience
+from fissura_streaming.previewing import preview
+from fissura_streaming.scoring import Scorer
+from fissura_streaming.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
-_TOPICS_EVERY_S = 60
-_STALLED_S = 60
-
 
 class Consumed(TypedDict):
-    """Counts of messages. A stretch that the broker has lost counts as one more rejected."""
+    """`consumed` counts messages, and the next two readings or files.
+
+    `rejected` counts bad messages, conflicting readings and stretches that the broker has lost.
+    """
 
     consumed: int
     stored: int
     duplicates: int
     rejected: int
+    understood: NotRequired[list[Row]]
+    notes: NotRequired[list[str]]
 
 
 def run(
     *,
     kafka: str | Broker,
+    kafka_config: str | os.PathLike[str] | None = None,
+    topics: str | Sequence[str] = (),
+    tap_topics: str | Sequence[str] = (),
+    photo_topics: str | Sequence[str] = (),
+    mapping: str | os.PathLike[str] | None = None,
+    decoder: str | Decoder | None = None,
+    group: str | None = None,
+    start: str | None = None,
+    rewind: bool = False,
     until_idle: bool = False,
+    dry_run: bool = False,
     stop: threading.Event | None = None,
     home: HomeLike = None,
 ) -> Consumed:
-    """Consume until `stop` is set or, with `until_idle`, up to where the topics end now."""
-    home, broker, stop = Home.at(home), Broker.at(kafka), stop or threading.Event()
-    totals = Consumed(consumed=0, stored=0, duplicates=0, rejected=0)
-    topics = broker.topics()
-    with broker.explaining_errors(), closing(Partitions(home, broker, topics)) as partitions:
-        ends = partitions.ends() if until_idle else None
-        _derive(home, score=True)  # An earlier run may have been stopped before it got this far.
-        checked = progressed = time.monotonic()
-        while not stop.is_set() and not (ends is not None and partitions.reached(ends)):
-            if records := partitions.poll(ends):
-                _store(home, records, partitions.marks, totals)
-                _derive(home, score=any(record.topic != READINGS_TOPIC for record in records))
-                progressed = time.monotonic()
-            elif until_idle and time.monotonic() - progressed > _STALLED_S:
-                raise FissuraError(f"Kafka at {broker.address} stopped answering. Run this again.")
-            if not until_idle and time.monotonic() - checked > _TOPICS_EVERY_S:
-                _follow(partitions, broker)
-                checked = time.monotonic()
-    totals["rejected"] += partitions.gaps
-    return totals
+    """Consume until `stop` is set or, with `until_idle`, up to where the topics end now.
+
+    `start` is for topics that the home has not read yet, or with `rewind` for all.
+    """
+    home, broker, stop = Home.at(home), Broker.at(kafka, kafka_config), stop or threading.Event()
+    feed = Feed.of(topics, tap_topics, photo_topics, mapping, decoder)
+    position = start_position(start or "earliest")
+    if dry_run:
+        count, understood, notes = preview(home, broker, feed, position, group)
+        counts = Consumed(consumed=count, stored=0, duplicates=0, rejected=len(notes))
+        return counts | {"understood": understood, "notes": notes}
+
+    tables = {topic: READINGS if kind == "reading" else FILES for topic, kind in feed.kinds.items()}
+    known = [topic for topic, table in tables.items() if has_read(Snapshot(home, table), topic)]
+    if start and known and not rewind:
+        log.info("Going on where %s left off. --rewind starts at %s.", ", ".join(known), start)
+    # A wrong address should fail at once, but a restart in the middle of an outage should not.
+    _reach(broker, feed, Patience(stop, None if known and not until_idle else 0), stop)
+    home.create()
+    if group:
+        check_group(home, broker, group)
+    elif not until_idle:
+        group = own_name(home)
+    if feed.mapping:
+        save_mapping(home, feed.reading_topics, feed.mapping)
+
+    plan = Plan(home, broker, feed.formats(home), Scorer(home), group, position, rewind, until_idle)
+    halt = threading.Event()
+    lanes = [
+        Lane(plan, table, {t: kind for t, kind in feed.kinds.items() if tables[t] is table}, halt)
+        for table in dict.fromkeys(tables.values())
+    ]
+    _work(lanes, Upkeep(plan, lanes), stop, halt)
+
+    def total(name: str) -> int:
+        return sum(figures[name] for lane in lanes for figures in lane.figures.values())
+
+    return Consumed(
+        consumed=total("consumed"),
+        stored=total("stored"),
+        duplicates=total("duplicates"),
+        rejected=total("rejected"),
+    )
 
 
-def _follow(partitions: Partitions, broker: Broker) -> None:
-    try:
-        topics = broker.topics()
-    except FissuraError as error:
-        log.warning("%s. Waiting for it.", error)
-    else:
-        partitions.follow(topics)
-
-
-def _derive(home: Home, score: bool) -> None:
-    """Findings and assessments follow from stored facts, so they can catch up at any time."""
-    if score:
-        streamed = Snapshot(home, FILES).read(["sha256"], batches.STREAMED)
-        where = keys.among("sha256", streamed["sha256"])
+def _reach(broker: Broker, feed: Feed, patience: Patience, stop: threading.Event) -> None:
+    while not stop.is_set():
         try:
-            measure_pending(home, where)
-            score_pending(home, where)
-        except FissuraError as error:  # A damaged model must not stop the gauges' alerts.
-            log.warning("Taps and photos are stored, but not scored: %s", error)
-    refresh(home)
+            broker.prepare([topic for topic in feed.kinds if topic in KINDS])
+            broker.topics(feed.kinds)
+            return patience.recovered()
+        except FissuraError as error:
+            patience.wait(error)
+    raise FissuraError(f"Stopped before Kafka at {broker.address} could be reached.")
 
 
-def _store(
-    home: Home, records: list[ConsumerRecord], names: dict[TopicPartition, str], totals: Consumed
-) -> None:
-    by_topic = defaultdict(list)
-    for record in records:
-        by_topic[record.topic].append(record)
-    kinds = {topic: kind for kind, topic in MEDIA_TOPICS.items()}
-    for topic, own in by_topic.items():
-        following = {record.partition: record.offset + 1 for record in own}
-        marks = {names[TopicPartition(topic, p)]: offset for p, offset in following.items()}
-        if topic == READINGS_TOPIC:
-            counts = batches.store_reading_messages(home, own, marks)
-        else:
-            counts = batches.store_media_messages(home, kinds[topic], own, marks)
-        totals["consumed"] += len(own)
-        totals["stored"] += counts.stored
-        totals["duplicates"] += counts.duplicates
-        totals["rejected"] += counts.rejected
-        log.debug("%s: %s", topic, counts)
+def _work(lanes: list[Lane], upkeep: Upkeep, stop: threading.Event, halt: threading.Event) -> None:
+    """Until the lanes end or `stop` is set. A thread that fails takes the others with it."""
+    upkeep.begin()
+    with ThreadPoolExecutor(len(lanes) + len(upkeep.chores)) as pool:
+        reading = [pool.submit(lane.run) for lane in lanes]
+        threads = [*reading, *map(pool.submit, upkeep.chores)]
+        try:
+            while wait(reading, 0.1).not_done and not stop.is_set():
+                if any(thread.done() and thread.exception() for thread in threads):
+                    break
+        finally:
+            halt.set()
+            upkeep.stop.set()
+    for thread in threads:
+        thread.result()
+    try:
+        upkeep.end(finished=not stop.is_set())
+    except OUTAGES as error:
+        if not stop.is_set():
+            raise
+        log.warning("%s. The next run assesses what this one stored.", error)

@@ -1,23 +1,20 @@
 """The topics, and what their messages hold."""
 
-import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 
 import msgspec
-import pyarrow as pa
 
 from fissura.errors import FissuraError
 from fissura.media import labels
 from fissura.readings import bounds
-from fissura.sheets.numbers import NO_VALUE_CODES
-from fissura.store.tables import READINGS, Row
+from fissura.store.tables import Row
 from fissura.widths.scales import LARGEST_MM_PER_PX
 
 READINGS_TOPIC = "fissura.readings"
 MEDIA_TOPICS = {"tap": "fissura.taps", "photo": "fissura.photos"}
-TOPICS = (READINGS_TOPIC, *MEDIA_TOPICS.values())
+KINDS = {READINGS_TOPIC: "reading"} | {topic: kind for kind, topic in MEDIA_TOPICS.items()}
 DEFAULT_DATASET = "stream"
 
 Headers = list[tuple[str, bytes]]
@@ -53,10 +50,6 @@ class _MediaHeaders(msgspec.Struct, omit_defaults=True):
     simulated: bool | None = None
 
 
-_READING = msgspec.json.Decoder(Reading)
-_NO_VALUE = frozenset(NO_VALUE_CODES)
-
-
 def reading_message(reading: Reading) -> Message:
     return Message(READINGS_TOPIC, reading.sensor.encode(), msgspec.json.encode(reading), [])
 
@@ -67,39 +60,7 @@ def media_message(kind: str, data: bytes, fields: Row) -> Message:
     return Message(MEDIA_TOPICS[kind], dict(headers).get("structure"), data, headers)
 
 
-def decode_reading(value: bytes | None, latest: datetime) -> Reading:
-    try:
-        reading = _READING.decode(value or b"")
-        reading.time = reading.time.astimezone(UTC)
-    except (ValueError, OverflowError, RecursionError) as error:
-        raise FissuraError(f"not a reading: {error}") from error
-    reading.structure, reading.sensor = reading.structure.strip(), reading.sensor.strip()
-    if not (reading.structure and reading.sensor):
-        raise FissuraError("structure or sensor is empty")
-    if not bounds.EARLIEST <= reading.time <= latest:
-        raise FissuraError(bounds.IMPOSSIBLE_TIME)
-    if (reading.opening_mm is None) == (reading.digits is None):
-        raise FissuraError("not a reading: it must have either opening_mm or digits")
-    for name, value_read in (("opening_mm", reading.opening_mm), ("digits", reading.digits)):
-        if value_read in _NO_VALUE:
-            raise FissuraError(f"{name} is {value_read:g}, a logger's code for no value")
-    if abs(reading.opening_mm or 0) > bounds.LARGEST_OPENING_MM:
-        raise FissuraError(bounds.IMPOSSIBLE_OPENING)
-    if reading.temperature_c in _NO_VALUE:
-        reading.temperature_c = None
-    return reading
-
-
-def readings_table(readings: Sequence[Reading]) -> pa.Table:
-    columns = {
-        name: [getattr(reading, name) for reading in readings] for name in Reading.__struct_fields__
-    }
-    columns["import_id"] = [None] * len(readings)
-    columns["drivers"] = [json.dumps(d, sort_keys=True) if d else None for d in columns["drivers"]]
-    return pa.table(columns, pa.schema(READINGS.columns))
-
-
-def decode_headers(headers: Headers) -> Row:
+def decode_headers(headers: Sequence[tuple[str, bytes | None]]) -> Row:
     """The fields that a tap or photo message states. Other headers are passed over."""
     try:
         ours = _MediaHeaders.__struct_fields__
@@ -110,4 +71,6 @@ def decode_headers(headers: Headers) -> Row:
             fields["time"] = parsed.time.astimezone(UTC)
     except (ValueError, OverflowError) as error:
         raise FissuraError(f"bad header: {error}") from error
+    if parsed.time and not bounds.EARLIEST <= fields["time"] <= bounds.latest():
+        raise FissuraError(bounds.IMPOSSIBLE_TIME)
     return fields | ({"label": labels.normalise(parsed.label)} if parsed.label else {})

@@ -17,6 +17,7 @@ from fissura.store.tables import Row
 from fissura.store.writes import Reject
 from fissura_streaming.broker import LARGEST_MESSAGE_BYTES, Broker
 from fissura_streaming.messages import Message, Reading, media_message, reading_message
+from fissura_streaming.sending import send
 
 _ROOM_FOR_HEADERS = 1 << 16
 
@@ -32,6 +33,7 @@ def replay(
     path: str | os.PathLike[str],
     *,
     kafka: str | Broker,
+    kafka_config: str | os.PathLike[str] | None = None,
     structure: str | None = None,
     crack: str | None = None,
     layout: str | None = None,
@@ -63,7 +65,7 @@ def replay(
                 except FissuraError as error:
                     rejected.append(Reject(path=entry.path, reason=error.without(entry.path)))
 
-        result["sent"] = Broker.at(kafka).send(messages())
+        result["sent"] = send(Broker.at(kafka, kafka_config), messages())
     return result
 
 

@@ -1,5 +1,6 @@
 """Playing the simulated bridges to the topics."""
 
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import numpy as np
 from fissura.trends.series import DAY_S
 from fissura_streaming.broker import Broker
 from fissura_streaming.messages import Message, media_message, reading_message
+from fissura_streaming.sending import send
 from fissura_streaming.simulation import bridges, media
 
 _LIVE_EVERY_S = 5
@@ -24,6 +26,7 @@ class Simulated(TypedDict):
 def simulate(
     *,
     kafka: str | Broker,
+    kafka_config: str | os.PathLike[str] | None = None,
     history: bool = True,
     live: bool = False,
     stop: threading.Event | None = None,
@@ -39,7 +42,7 @@ def simulate(
             yield from map(reading_message, bridges.live(time.time()))
             stop.wait(_LIVE_EVERY_S)
 
-    return {"sent": Broker.at(kafka).send(messages()), "simulated": True}
+    return {"sent": send(Broker.at(kafka, kafka_config), messages()), "simulated": True}
 
 
 def _inspection(time_s: float) -> Iterator[Message]:

@@ -108,10 +108,14 @@ def test_a_worse_model_needs_force_and_then_raises_no_alert_about_old_data(demo_
     with pytest.raises(fissura.FissuraError, match=r"0\.167, and tap/1 of .* add --force"):
         fissura.promote("tap/2", home=demo_home)
     assert "tap/1" in serving(demo_home)
-    alerts = fissura.status(home=demo_home)["alerts"]
+
+    def alerts():
+        return [(a["crack"], a["kind"], a["since"]) for a in fissura.list_alerts(home=demo_home)]
+
+    before = alerts()
     fissura.promote("tap/2", force=True, home=demo_home)
     assert fissura_jobs.score(home=demo_home)["scored"] > 0
-    assert fissura.status(home=demo_home)["alerts"] == alerts
+    assert alerts() == before
 
 
 def test_models_are_compared_only_on_what_neither_saw(demo_home):

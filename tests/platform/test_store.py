@@ -1,14 +1,19 @@
 import multiprocessing
+import os
+import threading
+import time
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 
 import fissura
+from fissura.readings.frontier import Frontier
 from fissura.readings.storing import store_readings
-from fissura.store import delta
+from fissura.store import delta, logs, merging
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
-from fissura.store.tables import CRACKS, READINGS, TABLES
+from fissura.store.tables import CONSUMERS, CRACKS, READINGS, TABLES
 from fissura.store.writes import commit_rows, correct
 from support import samples
 
@@ -52,6 +57,20 @@ def test_racing_writers_store_each_reading_once(home):
     assert Snapshot(home, READINGS).count() == 410
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_writer_that_keeps_a_frontier_misses_no_duplicate(home, seed):
+    rng, frontier, seen = np.random.default_rng(seed), Frontier(), set()
+    for step in range(20):
+        hours = (10 * step - rng.exponential(8, 12)).astype(int).tolist()
+        sensors = rng.choice(list("abc"), 12).tolist()
+        rows = readings(hours).set_column(1, "sensor", [sensors])
+        own = step > 2 and rng.random() < 0.7  # The others are by another writer.
+        stored = store_readings(home, rows, frontier=frontier if own else None)
+        offered = set(zip(sensors, hours, strict=True))
+        assert stored.added == len(offered - seen)
+        seen |= offered
+
+
 def test_another_value_for_a_stored_time_is_reported(home):
     store_readings(home, readings([0, 1]))
     added, duplicates, (reject,) = store_readings(home, readings([1, 2], mm=2.0))
@@ -61,12 +80,69 @@ def test_another_value_for_a_stored_time_is_reported(home):
 
 
 def test_small_files_are_merged_and_marks_survive(home):
-    store_readings(home, readings([]), {"offset": 7})
+    store_readings(home, readings([]), lambda _: {"offset": 7})
     for hour in range(70):
         store_readings(home, readings([hour]))
     snapshot = Snapshot(home, READINGS)
-    assert len(snapshot.parts) <= delta._MOST_SMALL_PARTS
+    assert len(snapshot.parts) <= delta._WRITERS_MERGE_AT
     assert (len(snapshot.read()), snapshot.mark("offset")) == (70, 7)
+
+
+def test_a_slow_writer_gets_its_turn_among_quick_ones(home):
+    def keep_busy():
+        for hour in range(1, 100_000):
+            if stop.is_set():
+                break
+            store_readings(home, readings([hour]))
+
+    stop, tries = threading.Event(), []
+    (busy := threading.Thread(target=keep_busy)).start()
+    try:
+        slowly = lambda snapshot: tries.append(snapshot) or time.sleep(0.5)  # noqa: E731
+        assert store_readings(home, readings([0]), slowly).added == 1
+    finally:
+        stop.set()
+        busy.join()
+    assert 2 <= len(tries) <= 4
+
+
+def test_a_writer_that_slept_through_the_log_being_cleaned_commits_nothing(home, monkeypatch):
+    monkeypatch.setitem(logs._CONFIGURATION, "delta.logRetentionDuration", "interval 0 seconds")
+    stale = next(attempts(home, READINGS))
+    for hour in range(45):
+        store_readings(home, readings([hour]))
+    assert not list((home.tables / "readings/_delta_log").glob("*0001.json"))
+    assert not stale.commit([], {"offset": 7})
+    assert Snapshot(home, READINGS).count() == 45
+
+
+def test_replaced_files_outlast_their_readers_and_are_then_deleted(home, monkeypatch):
+    def files():
+        return len(list((home.tables / "readings").glob("*.parquet")))
+
+    monkeypatch.setattr(merging, "_SLICE_BYTES", 100)
+    for hour in range(20):
+        store_readings(home, readings([hour]).set_column(0, "structure", [[f"B{hour % 7}"]]))
+    reader = Snapshot(home, READINGS)
+    delta.compact(home, READINGS)
+    merging.sweep(home, READINGS)
+    assert (len(reader.read()), files()) == (20, 21)
+    os.utime(home.tables / "readings/_unused", (0, 0))
+    merging.sweep(home, READINGS)
+    rows = Snapshot(home, READINGS).read()
+    assert (len(rows), files(), rows) == (20, 1, rows.sort_by("structure"))
+
+
+def test_a_removed_row_stays_removed_when_only_the_small_files_are_merged(home):
+    def write(rows):
+        assert commit_rows(next(attempts(home, CONSUMERS)), CONSUMERS.rows(rows))
+
+    write([{"consumer": str(number), "status": "running"} for number in range(20_000)])
+    for number in range(15):
+        write([{"consumer": str(number)}])
+    snapshot = Snapshot(home, CONSUMERS)
+    assert (snapshot.count(), max(part.rows for part in snapshot.parts)) == (19_985, 20_000)
+    assert len(snapshot.parts) < 10
 
 
 def test_a_home_of_a_newer_format_is_refused(home):

@@ -1,36 +1,14 @@
-"""Apache Kafka in KRaft mode, on loopback."""
+"""Sending to the tests' broker with kafka-python, a client that shares nothing with Fissura's."""
 
-import subprocess
-from contextlib import closing, contextmanager
+import json
+from contextlib import closing
 
-from kafka import KafkaAdminClient
+from kafka import KafkaAdminClient, KafkaProducer
 
-from fissura_stack.processes import choose_port, server
+import fissura_streaming
+from fissura_streaming import Broker
+from fissura_streaming.messages import KINDS, READINGS_TOPIC
 from support.commands import eventually
-
-
-@contextmanager
-def running(jars, folder):
-    port, controller = choose_port(), choose_port()
-    settings = {
-        "process.roles": "broker,controller",
-        "node.id": 1,
-        "controller.quorum.voters": f"1@127.0.0.1:{controller}",
-        "controller.listener.names": "CONTROLLER",
-        "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}",
-        "log.dirs": folder / "logs",
-        "offsets.topic.replication.factor": 1,
-        "transaction.state.log.replication.factor": 1,
-        "transaction.state.log.min.isr": 1,
-        "transaction.state.log.num.partitions": 1,
-    }
-    config = folder / "server.properties"
-    config.write_text("\n".join(f"{name}={value}" for name, value in settings.items()))
-    java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", f"{jars}/*"]
-    storage = ["kafka.tools.StorageTool", "format", "-t", "Zmlzc3VyYS10ZXN0cy0wMQ", "-c", config]
-    subprocess.run([*java, *storage], check=True, capture_output=True)
-    with server("Kafka", [*java, "kafka.Kafka", str(config)], port):
-        yield f"127.0.0.1:{port}"
 
 
 def admin(address):
@@ -41,8 +19,29 @@ def delete_topics(address):
     with admin(address) as client:
 
         def ours():
-            return [topic for topic in client.list_topics() if topic.startswith("fissura.")]
+            return [topic for topic in client.list_topics() if not topic.startswith("__")]
 
         if topics := ours():
             client.delete_topics(topics)
         eventually(lambda: not ours())
+
+
+def reading(minute=0, **changes):
+    time = f"2026-05-01T12:{minute:02}:00Z"
+    fields = {"structure": "B", "sensor": "s", "time": time, "opening_mm": 0.4}
+    return json.dumps(fields | changes).encode()
+
+
+def send(address, values, topic=READINGS_TOPIC, key=b"s", options=None, **fields):
+    """Returns where the last one went."""
+    Broker(address).prepare([topic] if topic in KINDS else [])
+    options = {"max_request_size": 64 << 20, **(options or {})}
+    with closing(KafkaProducer(bootstrap_servers=address, **options)) as producer:
+        sent = [producer.send(topic, value, key, **fields) for value in values]
+        return [one.get(30) for one in sent][-1]
+
+
+def drain(address, home, **options):
+    """Consumed, stored, duplicates and rejected."""
+    counts = fissura_streaming.run(kafka=address, until_idle=True, home=home, **options)
+    return tuple(counts.values())

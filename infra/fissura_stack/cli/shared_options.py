@@ -11,7 +11,14 @@ from fissura_stack.cli.running import options
 ray_address = click.option(
     "--ray-address", help="A Ray cluster, or 'local' to start one. Default: $RAY_ADDRESS."
 )
-kafka = click.option("--kafka", required=True, metavar="HOST:PORT", help="The broker.")
+kafka = options(
+    click.option("--kafka", required=True, metavar="HOST:PORT", help="The broker."),
+    click.option(
+        "--kafka-config",
+        metavar="FILE",
+        help="Client settings, such as TLS and SASL. Default: $FISSURA_KAFKA_CONFIG.",
+    ),
+)
 clock = options(
     click.option("--zone", help="For times without an offset, such as Europe/Paris. Default: UTC."),
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For 04.08.21."),

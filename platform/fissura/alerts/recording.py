@@ -50,15 +50,15 @@ def present(alerts: Snapshot, structures: Sequence[str] | None = None) -> Presen
     return Present(list(latest.values()), changed, by_crack)
 
 
-def record_alerts(home: Home, structures: Sequence[str] | None = None) -> list[Row]:
-    """Store what has changed about the alerts of these structures, or of all. Returns them."""
+def record_alerts(home: Home, structures: Sequence[str] | None = None) -> Present:
+    """Store what has changed about the alerts of these structures, or of all."""
     found = present(Snapshot(home, ALERTS), structures)
     with acting_as(SYSTEM):
         for snapshot in attempts(home, ALERTS) if found.changed else ():
             found = present(snapshot, structures)
             if commit_rows(snapshot, ALERTS.rows(found.changed)):
                 break
-    return found.alerts
+    return found
 
 
 def acknowledge(
@@ -84,7 +84,7 @@ def acknowledge(
             )
         return own
 
-    unresolved(record_alerts(home, [structure]))
+    unresolved(record_alerts(home, [structure]).alerts)
     with acting_as(by):
         for snapshot in attempts(home, ALERTS):
             found = present(snapshot, [structure])

@@ -1,11 +1,8 @@
 """Folding each gauge's new readings only, from where its last fold stopped."""
 
 import hashlib
-import math
-import operator
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import msgspec
@@ -15,12 +12,12 @@ import pyarrow.compute as pc
 
 from fissura.cracks.evidence import Gauge
 from fissura.cracks.gauges import Chain
-from fissura.readings.series import COLUMNS, SensorKey, by_sensor
-from fissura.store import keys
+from fissura.readings import bounds
+from fissura.readings.series import COLUMNS, SensorKey, by_sensor, during
 from fissura.store.delta import Snapshot
-from fissura.store.tables import CHECKPOINTS, READINGS, TIME, Row
+from fissura.store.tables import CHECKPOINTS, READINGS, TEXT, TIME, Row
 from fissura.trends.following import Checkpoint, Setup, follow
-from fissura.trends.series import DAY_S, length, moment, take
+from fissura.trends.series import length, take
 
 # Raise it with any change to the fold, so that every crack is folded anew when it is next touched.
 _FOLD_VERSION = 1
@@ -110,19 +107,11 @@ class Checkpoints:
 
 
 def _after(after_s: Mapping[SensorKey, float]) -> pc.Expression:
-    """At least each sensor's readings after its time. A dead one must not drag in the others'."""
-    newest_s = max(after_s.values(), default=0)
-    groups = defaultdict(list)
-    for key, time_s in after_s.items():
-        age = math.frexp((newest_s - time_s) / DAY_S + 1)[1] if math.isfinite(time_s) else None
-        groups[age].append(key)
-    terms = [pc.scalar(False)]
-    for age, group in groups.items():
-        structures, sensors = (sorted(set(names)) for names in zip(*group, strict=True))
-        where = keys.among("structure", structures) & keys.among("sensor", sensors)
-        if age is not None:
-            where &= pc.field("time") >= pa.scalar(
-                moment(min(map(after_s.__getitem__, group))), TIME
-            )
-        terms.append(where)
-    return reduce(operator.or_, terms)
+    times_us = np.maximum([*after_s.values()], bounds.EARLIEST.timestamp()) * 1e6
+    spans = {
+        "structure": pa.array([structure for structure, _ in after_s], TEXT),
+        "sensor": pa.array([sensor for _, sensor in after_s], TEXT),
+        "time_min": pa.array(times_us.astype(np.int64), TIME),
+        "time_max": pa.repeat(pa.scalar(bounds.latest(), TIME), len(after_s)),
+    }
+    return during(pa.table(spans))

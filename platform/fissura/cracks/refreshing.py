@@ -33,6 +33,10 @@ def _refresh(assessments: Snapshot, checkpoints: Snapshot, sources: Sources) -> 
     """False if another writer came first."""
     covered = {name: assessments.mark(name) or 0 for name in sources.snapshots}
     folded = checkpoints.mark(READINGS.name) or 0
+    marks = {n: s.version for n, s in sources.snapshots.items() if s.version > covered[n]}
+    read = sources.snapshots[READINGS.name].version
+    if not marks and read <= folded:
+        return True
     touched = sources.touched_since(covered | {READINGS.name: min(folded, covered[READINGS.name])})
     before = assessments.read(list(ASSESSMENTS.columns), within=keys.among("structure", touched))
     previous = {(row["structure"], row["crack"]): row for row in before.to_pylist()}
@@ -44,8 +48,6 @@ def _refresh(assessments: Snapshot, checkpoints: Snapshot, sources: Sources) -> 
                 rows.append(row)
     # What remains has no evidence any more, as when a sensor is assigned to a named crack.
     rows += [{"structure": structure, "crack": crack} for structure, crack in previous]
-    marks = {n: s.version for n, s in sources.snapshots.items() if s.version > covered[n]}
-    read = sources.snapshots[READINGS.name].version
     done = commit_rows(
         checkpoints,
         CHECKPOINTS.rows(sources.new_checkpoints),

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from fissura.media.extracting import Media, Outcome, extract
 from fissura.store import keys
-from fissura.store.delta import Part, Snapshot, write_part
+from fissura.store.delta import Snapshot
 from fissura.store.home import Home
+from fissura.store.parts import Part, write_part
 from fissura.store.tables import FEATURES, FILE_KEY, FILES, Row
-from fissura.store.writes import Marks, Reject, add_rejects, adopt, correct
+from fissura.store.writes import Progress, Reject, add_rejects, adopt, correct
 
 _TASK_FILES = 1024
 _TASK_BYTES = 8 << 20
@@ -66,17 +67,17 @@ def store_media(
     home: Home,
     items: Sequence[Item],
     execute: Executor = in_process,
-    marks: Marks = None,
-    keep_rejected: bool = False,
+    progress: Progress = None,
+    reject: Callable[[Home, list[Reject]], None] = add_rejects,
     import_id: str | None = None,
 ) -> Stored:
     """Add the files that are new and correct the descriptions of the rest.
 
     A file counts as stored once it has a row in `files`. That commit comes last and carries
-    `marks`, so a run that stops halfway is simply done again.
+    `progress`, so a run that stops halfway is simply done again.
     """
     offered = FILES.rows([dict(zip(FILE_KEY, item.media.key, strict=True)) for item in items])
-    stored = Snapshot(home, FILES).read(FILE_KEY, keys.near(offered, FILE_KEY))
+    stored = Snapshot(home, FILES).read(FILE_KEY, within=keys.near(offered, FILE_KEY))
     known = set(zip(*stored.to_pydict().values(), strict=True))
     new = {item.media.key: item for item in items if item.media.key not in known}
 
@@ -87,13 +88,12 @@ def store_media(
     for kind, table in FEATURES.items():
         adopt(home, table, [one.part for one in staged if one.kind == kind and one.part])
 
-    result, changes, payloads = Stored(), [], {}
+    result, changes = Stored(), []
     for item in items:
         key = item.media.key
         change = dict(zip(FILE_KEY, key, strict=True)) | {"import_id": import_id}
         if key in outcome.errors:
             result.rejected.append(Reject(path=item.source, reason=outcome.errors[key]))
-            payloads[item.source] = item.media.data
         elif new.pop(key, None):
             result.files += 1
             result.rows[item.kind] += outcome.rows[key]
@@ -104,8 +104,8 @@ def store_media(
             result.skipped += 1
             # A blank time must not erase the one that came from the file's own metadata.
             changes.append(change | {k: v for k, v in item.fields.items() if v or k != "time"})
-    add_rejects(home, result.rejected, payloads if keep_rejected else None)
-    changed = correct(home, FILES, changes, marks)
+    reject(home, result.rejected)
+    changed = correct(home, FILES, changes, progress)
     result.corrected = sum((row["dataset"], row["sha256"]) in known for row in changed)
     return result
 

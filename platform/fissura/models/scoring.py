@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from fissura.models import inputs, registry, shipped
 from fissura.models.shipped.checked import with_surveyed
 from fissura.store import keys, views
-from fissura.store.delta import Part, Snapshot, open_parts
+from fissura.store.delta import Snapshot
 from fissura.store.home import Home
+from fissura.store.parts import Part, open_parts
 from fissura.store.tables import FEATURES, FILE_KEY, FILES, FINDINGS
 from fissura.store.writes import add_as_they_come
 
@@ -42,7 +43,10 @@ def in_process(home: Home, tasks: list[Task]) -> Iterable[pa.Table]:
 def score_pending(
     home: Home, where: pc.Expression | None = None, execute: Executor = in_process
 ) -> int:
-    """Score what `where` selects and has no finding from its serving model. Returns the count."""
+    """Score what has no finding from its serving model, and count the findings.
+
+    `where` selects files by their dataset or hash.
+    """
     tasks = [
         t
         for kind, model in registry.serving(home).items()
@@ -52,12 +56,11 @@ def score_pending(
 
 
 def _tasks(home: Home, kind: str, model: str, where: pc.Expression | None) -> Iterable[Task]:
-    table = FEATURES[kind]
+    files = Snapshot(home, FILES).read(FILE_KEY, pc.field("kind") == kind, within=where)
+    if not len(files):
+        return
     of_model = pc.field("model") == model
     done = Snapshot(home, FINDINGS).read(FILE_KEY, of_model if where is None else of_model & where)
-    done = keys.firsts(done, FILE_KEY)
-    files = Snapshot(home, FILES).read(FILE_KEY)  # Without those that are withdrawn.
-    for part in Snapshot(home, table).parts:
-        rows = open_parts(home, table, [part]).to_table(list(FILE_KEY), where)
-        if len(rows) and len(rows := views.describe(keys.unknown(rows, done, FILE_KEY), files)):
-            yield Task(kind, model, part, keys.firsts(rows, FILE_KEY))
+    files = keys.unknown(files, done, FILE_KEY)
+    for part, rows in views.parts_holding(home, FEATURES[kind], files):
+        yield Task(kind, model, part, rows)

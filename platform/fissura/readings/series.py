@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fissura.store import keys
 from fissura.store.tables import READINGS
-from fissura.trends.series import DRIVER, TEMPERATURE, Series, take
+from fissura.trends.series import DAY_S, DRIVER, TEMPERATURE, Series, take
 
 COLUMNS = [name for name in READINGS.columns if name != "import_id"]
 
@@ -34,6 +34,22 @@ def by_sensor(readings: pa.Table) -> Iterator[tuple[SensorKey, Series, bool]]:
         rows = slice(start, start := start + row["count_all"])
         series = take(whole, rows) | _drivers(readings["drivers"][rows])
         yield (row["structure"], row["sensor"]), series, bool(simulated[rows].any())
+
+
+def during(spans: pa.Table) -> pc.Expression:
+    """A filter for at least each sensor's readings from its `time_min` to its `time_max`.
+
+    Sensors are taken with others that start about as long ago, so that one which is dead or late
+    does not drag in the history of all.
+    """
+    first_s = spans["time_min"].cast(pa.int64()).to_numpy() / 1e6
+    ages = np.frexp((first_s.max(initial=-np.inf) - first_s) / DAY_S + 1)[1]
+    where = pc.scalar(False)
+    for age in np.unique(ages):
+        group, time = spans.filter(ages == age), pc.field("time")
+        within = (time >= pc.min(group["time_min"])) & (time <= pc.max(group["time_max"]))
+        where |= keys.near(group, ("structure", "sensor")) & within
+    return where
 
 
 def _drivers(texts: pa.ChunkedArray) -> Series:

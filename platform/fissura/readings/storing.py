@@ -4,16 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from fissura.readings.frontier import Frontier
+from fissura.readings.series import during
 from fissura.store import keys
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
 from fissura.store.tables import READINGS, TEXT
-from fissura.store.writes import Marks, Reject, add_rejects, commit_rows
+from fissura.store.writes import Progress, Reject, add_rejects, commit_rows
 
 # Downloads in other units round differently.
 _SAME = {"opening_mm": ("mm", 1e-4), "digits": ("digits", 0.01)}
+_COMPARED = [*READINGS.key, *_SAME]
 
 
 class StoredReadings(NamedTuple):
@@ -23,21 +25,19 @@ class StoredReadings(NamedTuple):
 
 
 def store_readings(
-    home: Home, readings: pa.Table, marks: Marks = None, import_id: str | None = None
+    home: Home,
+    readings: pa.Table,
+    progress: Progress = None,
+    import_id: str | None = None,
+    frontier: Frontier | None = None,
 ) -> StoredReadings:
-    """Add the new readings, with `marks`, in one commit. The first value for a time stands."""
-    key = READINGS.key
+    """Add the new readings, with `progress`, in one commit. The first value for a time stands."""
     ids = pa.repeat(pa.scalar(import_id, TEXT), len(readings))
     readings = readings.set_column(readings.column_names.index("import_id"), "import_id", ids)
     for snapshot in attempts(home, READINGS):
-        stored = _stored(snapshot, readings)
-        new = keys.in_order(keys.unknown(readings, stored, key), key, distinct=True)
-        rejected = []
-        if len(new) < len(readings):
-            rejected = _conflicts(
-                readings, pa.concat_tables([stored, new.select(stored.column_names)])
-            )
-            add_rejects(home, rejected)
+        marks = progress and progress(snapshot)
+        new, _, rejected = _compared(_stored(snapshot, readings, frontier), readings)
+        add_rejects(home, rejected)
         if commit_rows(snapshot, new, marks):
             break
     return StoredReadings(len(new), len(readings) - len(new) - len(rejected), rejected)
@@ -45,28 +45,39 @@ def store_readings(
 
 def count_conflicts(home: Home, readings: pa.Table) -> tuple[int, int]:
     """How many of the readings' times are stored, and how many of those with another value."""
-    stored = _stored(Snapshot(home, READINGS), readings)
-    if not len(stored):
+    if not len(stored := _stored(Snapshot(home, READINGS), readings)):
         return 0, 0
-    shared = len(readings) - len(keys.unknown(readings, stored, READINGS.key))
-    return shared, len(_conflicts(readings, stored))
+    _, shared, conflicts = _compared(stored, readings)
+    return shared, len(conflicts)
 
 
-def _stored(snapshot: Snapshot, readings: pa.Table) -> pa.Table:
-    return snapshot.read([*READINGS.key, *_SAME], keys.near(readings, READINGS.key))
+def _stored(snapshot: Snapshot, readings: pa.Table, frontier: Frontier | None = None) -> pa.Table:
+    if not (snapshot.parts or frontier):
+        return snapshot.read(_COMPARED)
+    spans = readings.group_by(["structure", "sensor"]).aggregate([("time", "min"), ("time", "max")])
+    return snapshot.read(
+        _COMPARED, during(frontier.narrowed(snapshot, spans) if frontier else spans)
+    )
 
 
-def _conflicts(readings: pa.Table, kept: pa.Table) -> list[Reject]:
-    match, rejects = keys.positions(readings, kept, READINGS.key), []
+def _compared(stored: pa.Table, readings: pa.Table) -> tuple[pa.Table, int, list[Reject]]:
+    """The new readings in order, how many have stored times, and those with another value."""
+    both = pa.concat_tables([stored, readings.select(_COMPARED)])
+    rows, firsts = keys.runs(both, READINGS.key)
+    new = rows[(rows == firsts) & (rows >= len(stored))] - len(stored)
+    repeats, kept = rows[rows != firsts], firsts[rows != firsts]
+    rejects = []
     for name, (unit, within) in _SAME.items():
-        values = kept[name].take(match)
-        differs = np.abs(pc.subtract(readings[name], values).to_numpy()) > within
+        values = both[name].to_numpy()
+        differs = np.abs(values[repeats] - values[kept]) > within
         rejects += [
             Reject(
                 path=f"{row['structure']}/{row['sensor']} at {row['time'].isoformat()}",
-                reason=f"reads {row[name]} {unit}, but {row['kept']} {unit} "
-                "is stored for that time",
+                reason=f"reads {row[name]} {unit}, but {value} {unit} is stored for that time",
             )
-            for row in readings.append_column("kept", values).filter(differs).to_pylist()
+            for row, value in zip(
+                both.take(repeats[differs]).to_pylist(), values[kept[differs]].tolist(), strict=True
+            )
         ]
-    return rejects
+    unmoved = np.array_equal(new, np.arange(len(readings)))
+    return readings if unmoved else readings.take(new), int((kept < len(stored)).sum()), rejects

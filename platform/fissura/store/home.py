@@ -1,6 +1,8 @@
 """The folder that holds everything Fissura stores."""
 
+import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -33,7 +35,14 @@ class Home:
 
     def create(self) -> None:
         self.tables.mkdir(parents=True, exist_ok=True)
-        (self.tables / f"format-{FORMAT}").touch()
+        with suppress(FileExistsError):
+            (self.tables / f"format-{FORMAT}").touch(exist_ok=False)
+
+    @property
+    def identity(self) -> str:
+        """Of a home that has been created. A copy elsewhere has another."""
+        made_ns = (self.tables / f"format-{FORMAT}").stat().st_mtime_ns
+        return hashlib.sha256(f"{self.path} {made_ns}".encode()).hexdigest()[:12]
 
     @property
     def tables(self) -> Path:

@@ -26,6 +26,11 @@ def firsts(rows: pa.Table, key: Sequence[str]) -> pa.Table:
     return rows if len(first) == len(rows) else rows.take(first["row_min"].sort())
 
 
+def latest(rows: pa.Table, key: Sequence[str]) -> pa.Table:
+    """The row with the highest revision of each key, newest first."""
+    return firsts(rows.sort_by([("revision", "descending")]), key)
+
+
 def unknown(rows: pa.Table, known: pa.Table, key: Sequence[str]) -> pa.Table:
     """The rows whose key `known` does not hold."""
     if not len(known):
@@ -33,20 +38,29 @@ def unknown(rows: pa.Table, known: pa.Table, key: Sequence[str]) -> pa.Table:
     return rows.filter(pc.is_null(positions(rows, firsts(known, key), key)))
 
 
-def in_order(rows: pa.Table, key: Sequence[str], distinct: bool = False) -> pa.Table:
-    """Sorted by key. With `distinct`, only the first row of each key is kept."""
-    ranks = [_ranks(rows[name]) for name in key]
-    order = np.lexsort(ranks[::-1])
-    if distinct and len(order):
-        order = order[np.append(True, np.any([np.diff(r[order]) != 0 for r in ranks], axis=0))]
+def in_order(rows: pa.Table, key: Sequence[str]) -> pa.Table:
+    """Sorted by key."""
+    order = np.lexsort([_ranks(rows[name]) for name in reversed(key)])
     return rows if np.array_equal(order, np.arange(len(rows))) else rows.take(order)
 
 
-def _ranks(column: pa.ChunkedArray) -> NDArray[np.int64]:
+def runs(rows: pa.Table, key: Sequence[str]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows' numbers in the order of their keys, and beside each the first row with its key."""
+    ranks = [_ranks(rows[name]) for name in key]
+    order = np.lexsort(ranks[::-1])
+    starts = np.any([np.diff(r[order], prepend=r[order[:1]] - 1) != 0 for r in ranks], axis=0)
+    return order, order[starts][np.cumsum(starts) - 1]
+
+
+def _ranks(column: pa.ChunkedArray) -> NDArray[np.integer]:
     """Numbers that sort as the values do, and several times as fast as text."""
-    if pa.types.is_string(column.type):
-        column = pc.index_in(column, pc.unique(column).sort())
-    return np.asarray(column.cast(pa.int64()))
+    if not pa.types.is_string(column.type):
+        return np.asarray(column.cast(pa.int64()))
+    coded = column.dictionary_encode().combine_chunks()
+    ranks = np.asarray(
+        pc.rank(coded.dictionary), np.int16 if len(coded.dictionary) < 2**15 else int
+    )
+    return np.asarray(ranks[np.asarray(coded.indices)])
 
 
 def among(column: str, values: Sequence[str] | pa.Array | pa.ChunkedArray) -> pc.Expression:

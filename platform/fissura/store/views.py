@@ -1,6 +1,8 @@
 """Tables as users see them: taps, photos and findings carry what is known of their file."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,6 +10,7 @@ import pyarrow.compute as pc
 from fissura.store import keys
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
+from fissura.store.parts import Part
 from fissura.store.tables import FILE_KEY, FILES, FINDINGS, PHOTOS, SURVEYS, TAPS, Table
 
 _OF_FILES = (TAPS, PHOTOS, FINDINGS, SURVEYS)
@@ -52,3 +55,19 @@ def batches(home: Home, table: Table) -> Iterator[pa.Table]:
     for fragment in snapshot.dataset.get_fragments():
         rows = fragment.to_table(table.schema, filter=snapshot.shown)
         yield rows if files is None else describe(rows, files)
+
+
+def parts_holding(home: Home, table: Table, files: pa.Table) -> Iterator[tuple[Part, pa.Table]]:
+    """The parts of a feature table that have rows of `files`, each with the keys of those."""
+    if not len(files):
+        return
+    snapshot, found = Snapshot(home, table), defaultdict(list)
+    scanner = snapshot.dataset.scanner(list(FILE_KEY), keys.among("sha256", files["sha256"]))
+    for rows, fragment in scanner.scan_batches():
+        if len(rows):
+            found[PurePath(fragment.path).name].append(rows)
+    for part in snapshot.parts:
+        if part.name in found:
+            rows = keys.firsts(pa.Table.from_batches(found[part.name]), FILE_KEY)
+            if len(rows := describe(rows, files.select(FILE_KEY))):
+                yield part, rows

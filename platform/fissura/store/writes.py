@@ -1,7 +1,7 @@
 """The ways to add rows. Each is one commit, and changes nothing when repeated."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TypedDict
 
@@ -9,11 +9,14 @@ import pyarrow as pa
 
 from fissura.store import keys
 from fissura.store.actors import actor
-from fissura.store.delta import Part, Snapshot, attempts, open_parts, write_part
+from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
+from fissura.store.parts import Part, open_parts, write_part
 from fissura.store.tables import REJECTS, STAMP, Row, Table
 
 Marks = Mapping[str, int] | None
+# The marks to commit on a snapshot. It raises if its writer may no longer write there.
+Progress = Callable[[Snapshot], Marks] | None
 
 _COMMIT_EVERY_S = 5
 
@@ -27,6 +30,8 @@ def commit_rows(snapshot: Snapshot, rows: pa.Table, marks: Marks = None) -> bool
     """Stamp `rows` with who and when, and commit them. False if the snapshot is out of date."""
     if not len(rows):
         return snapshot.commit([], marks)
+    if not snapshot.is_latest():
+        return False
     stamp = (snapshot.version + 1, datetime.now(UTC), actor())
     for (name, kind), value in zip(STAMP.items(), stamp, strict=True):
         rows = rows.append_column(name, pa.repeat(pa.scalar(value, kind), len(rows)))
@@ -39,7 +44,7 @@ def add_new(home: Home, table: Table, rows: pa.Table) -> int:
         return 0
     rows = keys.firsts(rows, table.key)
     for snapshot in attempts(home, table):
-        stored = snapshot.read(table.key, keys.near(rows, table.key))
+        stored = snapshot.read(table.key, within=keys.near(rows, table.key))
         new = keys.unknown(rows, stored, table.key)
         if commit_rows(snapshot, new):
             break
@@ -57,22 +62,25 @@ def add_as_they_come(home: Home, table: Table, results: Iterable[pa.Table]) -> i
     return added + (add_new(home, table, pa.concat_tables(waiting)) if waiting else 0)
 
 
-def correct(home: Home, table: Table, changes: Sequence[Row], marks: Marks = None) -> list[Row]:
+def correct(
+    home: Home, table: Table, changes: Sequence[Row], progress: Progress = None
+) -> list[Row]:
     """Lay each change over the latest row of its key. Columns that it omits keep their value.
 
     Returns the rows that differed, which are the ones added.
     """
-    if not changes and not marks:
+    if not changes and not progress:
         return []
     for snapshot in attempts(home, table):
-        stored = snapshot.read(list(table.columns), keys.near(table.rows(changes), table.key))
+        near = keys.near(table.rows(changes), table.key)
+        stored = snapshot.read(list(table.columns), within=near)
         before = {tuple(row[name] for name in table.key): row for row in stored.to_pylist()}
         after = dict(before)
         for change in changes:
             key = tuple(change[name] for name in table.key)
             after[key] = after.get(key, dict.fromkeys(table.columns)) | change
         changed = [row for key, row in after.items() if _differs(row, before.get(key))]
-        if commit_rows(snapshot, table.rows(changed), marks):
+        if commit_rows(snapshot, table.rows(changed), progress and progress(snapshot)):
             break
     return changed
 
@@ -100,12 +108,7 @@ def adopt(home: Home, table: Table, parts: Sequence[Part]) -> None:
             break
 
 
-def add_rejects(
-    home: Home, rejects: Sequence[Reject], payloads: Mapping[str, bytes] | None = None
-) -> None:
-    """Record what could not be read. `payloads` holds, by path, what has no other copy."""
-    rows = [
-        {"source": r["path"], "reason": r["reason"], "payload": (payloads or {}).get(r["path"])}
-        for r in rejects
-    ]
+def add_rejects(home: Home, rejects: Sequence[Reject]) -> None:
+    """Record what could not be read."""
+    rows = [{"source": r["path"], "reason": r["reason"], "topic_id": ""} for r in rejects]
     add_new(home, REJECTS, REJECTS.rows(rows))

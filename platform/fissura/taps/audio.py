@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from fissura.errors import FissuraError
 
 SUFFIXES = frozenset({".wav", ".flac", ".m4a", ".aac", ".mp3", ".ogg", ".opus", ".aif", ".aiff"})
+_CUT_OFF = "the recording is cut off: it is shorter than its header says"
+_STATING_LENGTH = ("flac", "mov", "aiff")  # Others' lengths may be estimates.
 _RATES_HZ = range(8000, 768_001)
 
 # FFmpeg goes by content, and would follow a playlist with a sound file's name to other files.
@@ -34,6 +36,9 @@ def decode(data: bytes, rate_hz: int) -> Recording:
 
 
 def _wav(data: bytes) -> tuple[NDArray[np.float32], int, None]:
+    # A recorder that cannot go back to write the length leaves a huge one. Some count the header.
+    if len(data) + 64 < int.from_bytes(data[4:8], "little") < 0x7F00_0000 and data[:4] == b"RIFF":
+        raise FissuraError(_CUT_OFF)
     try:
         frames, rate_hz = soundfile.read(io.BytesIO(data), dtype="float32")
     except soundfile.LibsndfileError as error:
@@ -55,6 +60,10 @@ def _compressed(data: bytes) -> tuple[NDArray[np.float32], int, datetime | None]
             ]
             created = container.metadata.get("creation_time")
             made_at = datetime.fromisoformat(created) if created and created[-1] == "Z" else None
+            stated_s = (stream.duration or 0) * (stream.time_base or 0)
+            cut = sum(map(len, pieces)) / stream.rate < 0.9 * stated_s - 0.1
+            if cut and container.format.name.startswith(_STATING_LENGTH):
+                raise FissuraError(_CUT_OFF)
             return np.concatenate(pieces), stream.rate, made_at
-    except (av.FFmpegError, IndexError, ValueError) as error:
+    except (av.FFmpegError, IndexError, ValueError, ZeroDivisionError) as error:
         raise FissuraError("not a readable recording: damaged, cut off or not sound") from error

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from fissura.models import shipped
 from fissura.photos import images
 from fissura.store import keys, views
-from fissura.store.delta import Part, Snapshot, open_parts
+from fissura.store.delta import Snapshot
 from fissura.store.home import Home
+from fissura.store.parts import Part, open_parts
 from fissura.store.tables import FILE_KEY, FILES, PHOTOS, SURVEYS
 from fissura.store.writes import add_as_they_come
 from fissura.widths import surveys
@@ -66,7 +67,7 @@ def measure_pending(
     Examples for training are passed over: photos with no structure or scale that have a label or
     are a single tile.
     """
-    files = Snapshot(home, FILES).read(where=pc.field("kind") == "photo")
+    files = Snapshot(home, FILES).read(where=pc.field("kind") == "photo", within=where)
     done = Snapshot(home, SURVEYS).read(FILE_KEY, pc.field("model") == shipped.OUTLINE)
     files = keys.unknown(files, done, FILE_KEY)
     stated = pc.field("structure").is_valid() | pc.field("mm_per_px").is_valid()

@@ -58,10 +58,8 @@ def _by_crack(
     surveyed: Snapshot, files: Snapshot, markers: Snapshot, structures: Snapshot
 ) -> Iterator[list[Row]]:
     """Each photo with its newest survey. One that is of no particular crack stands alone."""
-    newest = surveyed.read([*_SURVEYED, "recorded_at", "revision"]).sort_by(
-        [("revision", "descending")]
-    )
-    newest = keys.firsts(newest, FILE_KEY).drop_columns("revision")
+    newest = surveyed.read([*_SURVEYED, "recorded_at", "revision"])
+    newest = keys.latest(newest, FILE_KEY).drop_columns("revision")
     newest = newest.rename_columns({"recorded_at": "measured_at"})
     photos = views.describe(newest, files.read(_STATED)).to_pylist()
     ties = Ties(markers.read().to_pylist(), photos, structures.read().to_pylist())

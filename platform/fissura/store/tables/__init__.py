@@ -1,7 +1,5 @@
 """The tables of a home."""
 
-import pyarrow as pa
-
 from fissura.store.tables.alerts import ALERTS as ALERTS
 from fissura.store.tables.cracks import ASSESSMENTS as ASSESSMENTS
 from fissura.store.tables.cracks import CHECKPOINTS as CHECKPOINTS
@@ -11,6 +9,7 @@ from fissura.store.tables.cracks import READINGS as READINGS
 from fissura.store.tables.cracks import SENSORS as SENSORS
 from fissura.store.tables.cracks import STRUCTURES as STRUCTURES
 from fissura.store.tables.imports import IMPORTS as IMPORTS
+from fissura.store.tables.imports import REJECTS as REJECTS
 from fissura.store.tables.imports import WITHDRAWALS as WITHDRAWALS
 from fissura.store.tables.media import FEATURES as FEATURES
 from fissura.store.tables.media import FILE_KEY as FILE_KEY
@@ -28,16 +27,10 @@ from fissura.store.tables.schema import TIME as TIME
 from fissura.store.tables.schema import Row as Row
 from fissura.store.tables.schema import Table as Table
 from fissura.store.tables.streams import CONSUMERS as CONSUMERS
+from fissura.store.tables.streams import MAPPINGS as MAPPINGS
 from fissura.store.tables.widths import MARKERS as MARKERS
 from fissura.store.tables.widths import SURVEYS as SURVEYS
 from fissura.store.tables.widths import WIDTHS as WIDTHS
-
-REJECTS = Table(
-    "rejects",
-    "once",
-    ("source", "reason"),
-    {"source": TEXT, "reason": TEXT, "payload": pa.binary()},
-)
 
 # Those that users see.
 TABLES = {
@@ -60,6 +53,7 @@ TABLES = {
         ALERTS,
         IMPORTS,
         WITHDRAWALS,
+        MAPPINGS,
         REJECTS,
     )
 }

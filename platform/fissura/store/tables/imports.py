@@ -1,6 +1,8 @@
-"""What was imported. Rows of other tables name their import in an `import_id` column."""
+"""What was imported or rejected. Other tables name an import in their `import_id` column."""
 
-from fissura.store.tables.schema import COUNT, TEXT, Table
+import pyarrow as pa
+
+from fissura.store.tables.schema import COUNT, TEXT, TIME, Table
 
 # `structures`, and a logger file's `header` and column `mapping`, are JSON.
 IMPORTS = Table(
@@ -18,3 +20,23 @@ IMPORTS = Table(
     },
 )
 WITHDRAWALS = Table("withdrawals", "once", ("import_id",), {"import_id": TEXT, "note": TEXT})
+# For a file, `topic_id` is "" and the columns after it are empty. A message's `kind` is reading,
+# tap or photo, and that of a stretch gone from the broker is lost. `headers` is MessagePack.
+REJECTS = Table(
+    "rejects",
+    "corrected",
+    ("source", "reason", "topic_id"),
+    {
+        "source": TEXT,
+        "reason": TEXT,
+        "topic_id": TEXT,
+        "topic": TEXT,
+        "partition": COUNT,
+        "offset": COUNT,
+        "kind": TEXT,
+        "key": pa.binary(),
+        "headers": pa.binary(),
+        "payload": pa.binary(),
+        "replayed": TIME,
+    },
+)

@@ -3,6 +3,7 @@
 from fissura.store.tables.schema import COUNT, FLAG, NUMBER, TEXT, TIME, Table
 
 # Each consumer's latest sign of life. `by_topic` is JSON. Counts and seconds are since `started`.
+# `status` is running, stopped, or once for a run that ends by itself.
 CONSUMERS = Table(
     "consumers",
     "derived",
@@ -20,3 +21,4 @@ CONSUMERS = Table(
         "assessing_s": NUMBER,
     },
 )
+MAPPINGS = Table("mappings", "corrected", ("topic",), {"topic": TEXT, "mapping": TEXT})

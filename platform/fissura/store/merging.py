@@ -1,0 +1,87 @@
+"""Rewriting the many files that commits leave as few, and deleting those that are left over."""
+
+import time
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fissura.store import keys
+from fissura.store.home import Home
+from fissura.store.logs import Log
+from fissura.store.parts import Part, open_parts, write_part
+from fissura.store.tables import Table
+
+# Files are merged with others of their size, so a row is rewritten a few times in its life.
+# Sizes are as in memory. A feature table's files are also its units of work, and stay small.
+_TIERS_BYTES, _FEATURE_TIERS_BYTES = (1 << 20, 16 << 20, 128 << 20), (512 << 10,)
+_MOST_MERGED_BYTES, _SLICE_BYTES = 512 << 20, 8 << 20
+_ROW_BYTES = 64
+_MOST_DERIVED_PARTS = 12
+# Longer than any job that reads from a list of files.
+_UNUSED_S = 6 * 3600
+
+
+def crowded(table: Table, parts: Sequence[Part], least: int) -> list[Part]:
+    """The parts to merge next, if some size has `least` of them."""
+    if table.kind == "derived":
+        return _crowded_derived(parts)
+    lower = 0
+    for upper in _FEATURE_TIERS_BYTES if table.kind == "features" else _TIERS_BYTES:
+        tier = [part for part in parts if lower <= _bytes(part) < upper]
+        if len(tier) >= least:
+            tier.sort(key=lambda part: part.revision or 0)
+            totals = accumulate(map(_bytes, tier))
+            return [p for p, total in zip(tier, totals, strict=True) if total <= _MOST_MERGED_BYTES]
+        lower = upper
+    return []
+
+
+def _crowded_derived(parts: Sequence[Part]) -> list[Part]:
+    """Most of its rows have been replaced, and each read goes through all. Large files wait."""
+    if len(parts) < _MOST_DERIVED_PARTS:
+        return []
+    chosen = sorted(parts, key=_bytes)
+    while len(chosen) > 2 and _bytes(chosen[-1]) > max(sum(map(_bytes, chosen[:-1])), 1 << 20):
+        chosen.pop()
+    return chosen
+
+
+def merged(home: Home, table: Table, parts: Sequence[Part], every: bool) -> Part:
+    """`every` says that no other part holds a row that one of these replaces."""
+    dataset, first = open_parts(home, table, parts), table.key[0]
+    batches = dataset.to_batches([first], use_threads=False)
+    values = sorted({value for batch in batches for value in pc.unique(batch[0]).to_pylist()})
+    step = 1 + len(values) * _SLICE_BYTES // (1 + sum(map(_bytes, parts)))
+
+    def slices() -> Iterator[pa.Table]:
+        for start in range(0, len(values), step):
+            own = values[start : start + step]
+            where = (pc.field(first) >= own[0]) & (pc.field(first) <= own[-1])
+            rows = dataset.to_table(filter=where, use_threads=False)
+            if table.kind == "derived":
+                rows = keys.latest(rows, table.key)
+                rows = rows.filter(pc.field("status").is_valid()) if every else rows
+            yield keys.in_order(rows, table.key)
+
+    return write_part(home, table, slices())
+
+
+def sweep(home: Home, table: Table) -> None:
+    """Delete the files that were unused at the last sweep too, whether replaced or never added."""
+    folder = home.tables / table.name
+    listed = folder / "_unused"
+    if listed.exists() and time.time() - listed.stat().st_mtime < _UNUSED_S:
+        return
+    present = {path.name for path in folder.glob("*.parquet")}
+    if log := Log.latest(folder):
+        unused = present - {part.name for part in log.parts}
+        before = set(listed.read_text().split()) if listed.exists() else set()
+        listed.write_text("\n".join(unused - before))
+        for name in unused & before:
+            (folder / name).unlink(missing_ok=True)
+
+
+def _bytes(part: Part) -> int:
+    return max(part.size, part.rows * _ROW_BYTES)
