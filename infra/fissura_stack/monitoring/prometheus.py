@@ -30,6 +30,7 @@ def start_prometheus(home: Home, metrics_port: int, stack: ExitStack) -> list[Se
             shutil.copy(ROUTES, own)
         # An empty cluster address turns off gossip, which listens on every interface.
         flags = [f"--config.file={own}", f"--storage.path={folder}", "--cluster.listen-address="]
+        flags.append("--data.retention=1000h")  # It must remember longer than it waits to remind.
         running, address = _start("Alertmanager", [manager, *flags], 9093, stack)
         servers.append(running)
         managers.append(address)
