@@ -21,9 +21,9 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/python -m pytest
 
-# ONLY=speed, taps, photos, widths, papers, trends, trends_peer or trends_speed runs one part. All
-# but the first need the public data, and the last two Debian's libopenmpi3.
-bench: install .venv-peers/installed
+# ONLY=NAME runs one of the parts in benchmarks/__main__.py. Those on accuracy and on trends need
+# the public data, and trends_peer and trends_speed Debian's libopenmpi3.
+bench: install kafka .venv-peers/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 .venv-peers/installed: benchmarks/peers/requirements.txt

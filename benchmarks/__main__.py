@@ -14,6 +14,8 @@ for part in sys.argv[1:] or (
     "trends",
     "trends_peer",
     "trends_speed",
+    "stream",
+    "chaos",
 ):
     with tempfile.TemporaryDirectory() as scratch:
         importlib.import_module(f"benchmarks.{part}").main(Path(scratch))

@@ -16,6 +16,24 @@ from fissura_jobs import cluster
 Batch = dict[str, Any]
 
 
+def tap_window(signal: Any) -> Any:
+    onset = int((signal.abs() >= 0.3 * signal.abs().max()).int().argmax())
+    window = signal[onset - 320 : onset - 320 + 2432]
+    return window / window.abs().max()
+
+
+def mfcc_transform() -> Callable[[Any], Any]:
+    import torch
+    import torchaudio
+    from torchaudio.functional import create_dct, preemphasis
+
+    mel = torchaudio.transforms.MelSpectrogram(
+        24_000, 512, hop_length=128, n_mels=40, window_fn=torch.hamming_window, center=False
+    )
+    dct = create_dct(40, 40, "ortho").T
+    return lambda windows: dct @ torch.log(mel(preemphasis(windows, 0.97)) + 0.3)
+
+
 def ingest_taps(source: str, target: str) -> None:
     import ray.data
 
@@ -27,14 +45,9 @@ def ingest_taps(source: str, target: str) -> None:
         for amplitude, rate in zip(batch["amplitude"], batch["sample_rate"], strict=True):
             signal = torch.tensor(amplitude, dtype=torch.float32).mean(0)
             signal = torchaudio.functional.resample(signal, int(rate), 24_000)
-            onset = int((signal.abs() >= 0.3 * signal.abs().max()).int().argmax())
-            window = signal[onset - 320 : onset - 320 + 2432]
-            windows.append(window / window.abs().max())
+            windows.append(tap_window(signal))
         stacked = torch.stack(windows)
-        mel = torchaudio.transforms.MelSpectrogram(
-            24_000, 512, hop_length=128, n_mels=40, window_fn=torch.hamming_window, center=False
-        )(torchaudio.functional.preemphasis(stacked, 0.97))
-        mfcc = torchaudio.functional.create_dct(40, 40, "ortho").T @ torch.log(mel + 0.3)
+        mfcc = mfcc_transform()(stacked)
         return {"path": batch["path"], "window": stacked.numpy(), "values": mfcc.flatten(1).numpy()}
 
     recordings = ray.data.read_audio(source, include_paths=True)
