@@ -8,7 +8,7 @@ from benchmarks.streams import backlogs, running
 from benchmarks.streams.server import Kafka
 
 # Gauges, days, and readings a day.
-BACKLOGS = ((10, 7, 1440), (100, 14, 1440), (100, 91, 144), (50, 730, 24), (1000, 3, 288))
+BACKLOGS = ((10, 7, 1440), (100, 7, 1440), (100, 60, 144), (50, 365, 24), (1000, 2, 288))
 
 
 def main(folder: Path) -> None:
@@ -16,7 +16,7 @@ def main(folder: Path) -> None:
     with Kafka(folder / "kafka") as kafka:
         print("| backlog | messages | Fissura | baseline | ratio |\n" + "| --- " * 5 + "|")
         top_per_s = max(backlogs.readings(kafka.address, folder, *sizes) for sizes in BACKLOGS)
-        for count in (2000, 20_000):
+        for count in (1000, 10_000):
             backlogs.taps(kafka.address, folder, folder / "demo", count)
         for per_s in (top_per_s / 2, 100):
             running.latency(kafka.address, folder, per_s)

@@ -87,8 +87,8 @@ def test_readings_from_kafka_to_chart_and_alert(fissura, real_data, kafka, page,
             lambda answer: [a for a in answer["data"]["alerts"] if a["state"] == "firing"],
         )
         page.goto(up.address_of("Dashboard"))
-        eventually(lambda: len(prometheus()) > 1)
-        assert prometheus() == {("CrackSensorSilent", "Brezno"), ("CrackStepped", "Brezno")}
+        # Its step of 2022 is long over.
+        assert eventually(prometheus) == {("CrackSensorSilent", "Brezno")}
         fissura(
             "set", "crack", "Brezno", "main", "--sensor", "cm-1", "--width-mm", 1, "--limit-mm", 0.6
         )

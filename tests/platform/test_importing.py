@@ -179,7 +179,8 @@ def test_live_and_late_readings_give_the_assessment_of_one_import(home, tmp_path
     live = [rows[start : start + 37] for start in range(1500, len(rows), 37)]
     pieces = [rows[:300], rows[500:1500], *live[:5], rows[300:500], *live[4:]]
     whole = assessed(Home.at(tmp_path / "whole"), [rows])
-    assert all(whole[f"{kind}_since"] for kind in ("growing", "step", "over_limit"))
+    assert all(whole[f"{kind}_since"] for kind in ("growing", "over_limit"))
+    assert "It stepped" in whole["reasons"]
     numbers = {k: pytest.approx(v) for k, v in whole.items() if isinstance(v, float)}
     assert assessed(home, pieces) == whole | numbers
 
