@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from typing import NotRequired, TypedDict
 
 from fissura.errors import FissuraError
@@ -77,6 +78,7 @@ def run(
     # A wrong address should fail at once, but a restart in the middle of an outage should not.
     _reach(broker, feed, Patience(stop, None if known and not until_idle else 0), stop)
     home.create()
+    home = replace(home, watched=True)
     if group:
         check_group(home, broker, group)
     elif not until_idle:

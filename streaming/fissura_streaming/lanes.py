@@ -92,6 +92,7 @@ class Lane:
             partitions = member.partitions if member else list(ledger.names)
             if partitions is not None and (claim := ledger.claim(partitions, member)):
                 if member:
+                    plan.scorer.look_again()  # A dead consumer may have left files unscored.
                     log.info("Reading %d partition(s) of %s.", len(partitions), ", ".join(topics))
                 if self._read(claim, member, lambda own: self._at_the_end(ledger, own)):
                     return plan.broker.topics(self._kinds) == topics

@@ -5,6 +5,7 @@ import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import pytest
@@ -60,6 +61,10 @@ def test_an_alert_has_a_series_until_it_is_resolved(home, tmp_path, scrape):
     fissura.set_crack(name, "opening", width_mm=0.5, limit_mm=0.3, home=home)
     assert scrape("alert", "structure", "state") == [(name, "open", 1)]
     assert scrape("crack_width_mm") == [(0.5,)]
+    home.path.rename(tmp_path / "unmounted")
+    with pytest.raises(HTTPError):
+        scrape("alert")
+    (tmp_path / "unmounted").rename(home.path)
     fissura.acknowledge(name, "opening", home=home)
     assert scrape("alert", "state") == [("acknowledged", 0)]
     fissura.set_crack(name, "opening", limit_mm=0.6, home=home)

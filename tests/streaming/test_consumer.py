@@ -1,3 +1,4 @@
+import hashlib
 import io
 import shutil
 import threading
@@ -19,6 +20,7 @@ from fissura.cracks import queries
 from fissura.models import registry
 from fissura.store.home import Home
 from fissura.store.tables import ASSESSMENTS
+from fissura.widths import measuring
 from fissura_streaming import Broker, fetching
 from fissura_streaming.broker import Partition
 from fissura_streaming.messages import READINGS_TOPIC
@@ -172,6 +174,19 @@ def test_a_damaged_model_does_not_stop_the_readings(kafka, demo_home):
     send(kafka, [reading()])
     assert drain(kafka, demo_home) == (2, 2, 0, 0)
     assert "B" in [row["structure"] for row in queries.assessments(demo_home)]
+
+
+def test_a_photo_that_breaks_the_measuring_holds_up_no_other(kafka, home, monkeypatch):
+    def breaking(home, task):
+        assert bad not in task.files["sha256"].to_pylist(), "a fault in a library"
+        return measure(home, task)
+
+    photos, measure = [samples.photo(seed) for seed in range(4)], measuring.run
+    bad = hashlib.sha256(photos[0]).hexdigest()
+    monkeypatch.setattr(measuring, "run", breaking)
+    send(kafka, photos, "fissura.photos", headers=[("structure", b"B")])
+    assert drain(kafka, home) == (4, 4, 0, 0)
+    assert len(samples.rows(home, "findings")) == 3
 
 
 def test_a_running_consumer_takes_up_each_model_that_comes_to_serve(

@@ -103,6 +103,18 @@ def test_a_consumer_that_lost_its_partitions_while_paused_cannot_write(kafka, ho
     assert not any(consumer["alive"] for consumer in consumers(home))
 
 
+def test_a_home_that_goes_missing_is_waited_for_and_not_made_anew(kafka, home, tmp_path):
+    send(kafka, [reading(0)])
+    with Running("stream", "run", "--kafka", kafka, "--home", home.path) as consumer:
+        eventually(lambda: samples.rows(home, "assessments"))
+        home.path.rename(tmp_path / "unmounted")
+        send(kafka, [reading(1)])
+        consumer.wait_for("readings has gone missing")
+        assert not home.path.exists()
+        (tmp_path / "unmounted").rename(home.path)
+        eventually(lambda: len(samples.rows(home, "readings")) == 2)
+
+
 def test_a_topic_made_anew_is_reported_and_read_from_its_start(kafka, home):
     send(kafka, [reading(0), b"old"])
     drain(kafka, home)

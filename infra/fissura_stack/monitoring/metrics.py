@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pyarrow.compute as pc
 from prometheus_client import CollectorRegistry, Metric, start_http_server
@@ -44,7 +45,7 @@ class HomeCollector(Collector):
     """Reads the tables at each scrape. A crack has series only while it has an alert."""
 
     def __init__(self, home: Home) -> None:
-        self._home = home
+        self._home = replace(home, watched=True)  # A failed scrape resolves no alert.
 
     def collect(self) -> Iterator[Metric]:
         home = self._home

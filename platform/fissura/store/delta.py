@@ -27,7 +27,10 @@ class Snapshot:
     def __init__(self, home: Home, table: Table) -> None:
         self.home = home
         self.table = table
-        self._log = logs.Log.latest(home.tables / table.name)
+        folder = home.tables / table.name
+        self._log = logs.Log.latest(folder)
+        if not self._log and home.watched and logs.was_open(folder):
+            raise FissuraError(f"The table in {folder} has gone missing.")
         self.version = self._log.version if self._log else -1
         self.parts: Sequence[Part] = self._log.parts if self._log else ()
 

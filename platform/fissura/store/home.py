@@ -16,7 +16,10 @@ HomeLike: TypeAlias = "Home | str | os.PathLike[str] | None"
 
 @dataclass(frozen=True)
 class Home:
+    """In one that is `watched`, a table that goes missing is an outage, as when a mount drops."""
+
     path: Path
+    watched: bool = False
 
     @classmethod
     def at(cls, home: HomeLike = None) -> "Home":

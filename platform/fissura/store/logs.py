@@ -48,11 +48,12 @@ class Log:
         """None for a table that was never written."""
         if (log := _opened.get(folder)) and log._surely_latest():
             return log
-        if len(_opened) > _MOST_OPENED:
-            _opened.clear()
         if (folder / "_delta_log").exists():
             with suppress(TableNotFoundError):
-                _opened[folder] = log = Log(folder)
+                log = Log(folder)
+                if len(_opened) > _MOST_OPENED:
+                    _opened.clear()
+                _opened[folder] = log
                 return log
         return None
 
@@ -124,6 +125,10 @@ class Log:
             return self._commit_file(version).stat().st_mtime_ns
         except FileNotFoundError:
             return None
+
+
+def was_open(folder: Path) -> bool:
+    return folder in _opened
 
 
 def create(folder: Path, schema: pa.Schema) -> None:
