@@ -16,6 +16,7 @@ def main(folder: Path) -> None:
     with Kafka(folder / "kafka") as kafka:
         print("| backlog | messages | Fissura | baseline | ratio |\n" + "| --- " * 5 + "|")
         top_per_s = max(backlogs.readings(kafka.address, folder, *sizes) for sizes in BACKLOGS)
+        backlogs.readings(kafka.address, folder, *BACKLOGS[1], mapped=True)
         for count in (1000, 10_000):
             backlogs.taps(kafka.address, folder, folder / "demo", count)
         for per_s in (top_per_s / 2, 100):

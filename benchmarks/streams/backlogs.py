@@ -24,6 +24,14 @@ from fissura_streaming.simulation import media
 from fissura_streaming.simulation.cracks import stable_crack
 
 _REPEATS = 3
+_MAPPING = """
+structure = "structure"
+sensor = "sensor"
+time = "time"
+opening = "opening_mm"
+unit = "mm"
+temperature = "temperature_c"
+"""
 
 
 def send(address: str, topic: str, messages: Iterable[tuple[str, bytes]]) -> int:
@@ -37,7 +45,9 @@ def send(address: str, topic: str, messages: Iterable[tuple[str, bytes]]) -> int
     return count
 
 
-def readings(address: str, folder: Path, gauges: int, days: int, per_day: int) -> float:
+def readings(
+    address: str, folder: Path, gauges: int, days: int, per_day: int, mapped: bool = False
+) -> float:
     """Returns Fissura's messages a second. One message in twenty is a repeat."""
     series = [stable_crack(gauge, days, per_day) for gauge in range(gauges)]
 
@@ -53,18 +63,22 @@ def readings(address: str, folder: Path, gauges: int, days: int, per_day: int) -
                 }
                 yield from [(f"cm-{gauge}", json.dumps(fields).encode())] * (1 + (row % 20 == 0))
 
-    topic, unique = f"readings-{gauges}-{days}-{per_day}", gauges * days * per_day
+    topic, unique = f"readings-{gauges}-{days}-{per_day}-{mapped}", gauges * days * per_day
+    (mapping := folder / "mapping.toml").write_text(_MAPPING)
+    options = ["--mapping", mapping] * mapped
     count, times = send(address, topic, messages()), []
     for repeat in range(_REPEATS):
         home, other = folder / f"{topic}-home{repeat}", folder / f"{topic}-quix{repeat}"
-        ours_s, ours = _timed([*_drain(address, home), "--topic", topic])
+        ours_s, ours = _timed([*_drain(address, home), "--topic", topic, *options])
         theirs_s, theirs = _timed([*peers.command("quix", address, topic, unique, other)])
         assert ours["stored"] == theirs["stored"] == unique
         rates = {row["sensor"]: row["rate_mm_per_year"] for row in queries.assessments(Home(home))}
         assert rates.keys() == theirs["rates"].keys()
         assert all(abs((rates[s] or 0) - (theirs["rates"][s] or 0)) < 1e-6 for s in rates)
         times.append((ours_s, theirs_s))
-    return _row(f"{gauges:,} gauges, {per_day:,} a day for {days} days", count, times)
+    return _row(
+        f"{gauges:,} gauges, {per_day:,} a day for {days} days{', mapped' * mapped}", count, times
+    )
 
 
 def taps(address: str, folder: Path, model_home: Path, count: int) -> None:

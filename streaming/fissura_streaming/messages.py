@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -37,6 +37,19 @@ class Reading(msgspec.Struct, omit_defaults=True, gc=False):
     drivers: dict[str, float | None] | None = None
     simulated: bool = False
     digits: float | None = None
+
+
+class Columns(NamedTuple):
+    """Readings before they are checked, as a list or an array for each field."""
+
+    structure: Any
+    sensor: Any
+    time_s: Any
+    opening_mm: Any
+    digits: Any
+    temperature_c: Any
+    drivers: Any
+    simulated: Any
 
 
 class _MediaHeaders(msgspec.Struct, omit_defaults=True):

@@ -73,7 +73,7 @@ def test_their_topic_is_previewed_then_read_by_a_mapping_that_is_saved(kafka, ho
         "drivers": '{"water_level_m": 231.4}',
         "simulated": False,
     }
-    assert "reading 2: the opening is a logger's code" in preview["notes"][0]
+    assert "reading 2: the opening, -9999, is a logger's code" in preview["notes"][0]
     assert not home.path.exists()
 
     assert drain(kafka, home, topics="plant.gauges", mapping=mapping) == (2, 3, 0, 1)
@@ -137,7 +137,7 @@ def test_several_readings_in_a_message(tmp_path, message, changes):
         ({"v": True}, {}, "not a number"),
         ({"v": None}, {}, "no opening at v"),
         ({"s": {"id": 1}}, {}, "not a text"),
-        ({"s": "\ud800"}, {}, "surrogate"),
+        ({"s": "\ud800"}, {}, "not a text"),
         ({}, {"each": "channels"}, "finds no list"),
     ],
 )
