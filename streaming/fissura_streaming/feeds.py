@@ -34,6 +34,8 @@ class Feed:
             for kind, names in named.items()
             for topic in ([names] if isinstance(names, str) else names)
         }
+        if "" in kinds:
+            raise FissuraError("The name of a topic is empty.")
         if (mapping or decoder) and "reading" not in kinds.values():
             raise FissuraError("Name the --topic that the mapping or the decoder is for.")
         return Feed(

@@ -14,6 +14,7 @@ from jmespath.exceptions import JMESPathError
 
 from fissura.errors import FissuraError
 from fissura.readings import units
+from fissura.sheets.text import as_text
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
 from fissura.store.tables import MAPPINGS, Row
@@ -105,7 +106,7 @@ def _as_opening(value: Any) -> float:
 
 def read_mapping(file: str | os.PathLike[str]) -> Mapping:
     try:
-        mapping = msgspec.convert(tomllib.loads(Path(file).read_text("utf-8-sig")), Mapping)
+        mapping = msgspec.convert(tomllib.loads(as_text(Path(file).read_bytes(), file)), Mapping)
     except ValueError as error:
         raise FissuraError(f"{file} is not a mapping: {error}.") from error
     for path in mapping.paths:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from fissura.errors import FissuraError
+from fissura.sheets.text import as_text
 
 VARIABLE = "FISSURA_KAFKA_CONFIG"
 
@@ -13,7 +14,7 @@ def read_settings(file: str | os.PathLike[str] | None) -> dict[str, str]:
     """The `name=value` lines of `file`, else of the one that the environment names, if any."""
     if not (file := file or os.environ.get(VARIABLE)):
         return {}
-    text = re.sub(r"\\\n\s*", " ", Path(file).read_text("utf-8-sig", "replace"))
+    text = re.sub(r"\\\r?\n\s*", " ", as_text(Path(file).read_bytes(), file))
     settings: dict[str, str] = {}
     for line in map(str.strip, text.splitlines()):
         if not line or line[0] in "#!":

@@ -51,7 +51,7 @@ def test_an_acknowledged_alert_pages_again_only_when_it_gets_worse(home, tmp_pat
     reads(0, 0.05, 0.1, 0.12, 0.12)
     fissura.set_crack("B", "opening", width_mm=0.2, limit_mm=0.3, home=home)
     assert states(home) == [("over_limit", "open", True)]
-    answer = ["alerts", "acknowledge", "B", "opening", "--by", "Ana", "--note", "=crew on Monday"]
+    answer = ["alerts", "acknowledge", "B", "--by", "Ana", "--note", "=crew on Monday"]
     assert commands.fissura(*answer, "--home", home.path) == {"acknowledged": ["over_limit"]}
     assert fissura.acknowledge("B", "opening", home=home) == {"acknowledged": []}
     reads(0.08, 0.08, 0.15, 0.15)

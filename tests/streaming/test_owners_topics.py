@@ -161,6 +161,12 @@ def test_a_bad_mapping_is_refused(tmp_path, changes, error):
         decoded(tmp_path, {}, **changes)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_mapping_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / "m.toml").write_text(GATEWAY.replace('"um"', '"µm"'), encoding, newline="\r\n")
+    assert read_mapping(tmp_path / "m.toml").unit == "µm"
+
+
 def test_rejects_are_replayed_once_a_decoder_reads_them(kafka, home, tmp_path):
     make_topic(kafka, "binary", 1)
     send(kafka, [struct.pack("<Id", NOON_S + n, 0.25) for n in range(2)] + [b"short"], "binary")

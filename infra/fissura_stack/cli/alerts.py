@@ -28,15 +28,12 @@ def list_alerts(**arguments: Any) -> object:
 
 @command("acknowledge", lambda result: [f"Acknowledged {len(result['acknowledged'])} alert(s)."])
 @click.argument("structure")
-@click.argument("crack", default="")
-@click.option("--kind", help="Default: all of the crack's alerts.")
+@click.argument("crack", required=False)
+@click.option("--kind", help="Default: all kinds.")
 @click.option("--note", help="What was done, or is planned.")
 @click.option("--by", help="Default: $USER.")
 def acknowledge(**arguments: Any) -> object:
-    """Stop a crack's alerts from paging, unless they get worse.
-
-    Leave CRACK out for damage that is tied to no crack.
-    """
+    """Stop the alerts of a structure, or of one crack, from paging unless they get worse."""
     return fissura.acknowledge(**arguments)
 
 

@@ -63,23 +63,23 @@ def record_alerts(home: Home, structures: Sequence[str] | None = None) -> Presen
 
 def acknowledge(
     structure: str,
-    crack: str,
+    crack: str | None = None,
     *,
     kind: str | None = None,
     note: str | None = None,
     by: str | None = None,
     home: HomeLike = None,
 ) -> Acknowledged:
-    """Stop a crack's open alerts, or the one of `kind`, from paging unless they get worse."""
-    home, structure, crack = Home.at(home), structure.strip(), crack.strip()
+    """Stop a structure's open alerts, or those of one crack or kind, from paging."""
+    home, structure, crack = Home.at(home), structure.strip(), crack and crack.strip()
     if kind is not None and kind not in KINDS:
         raise FissuraError(f"{kind!r} is not a kind of alert. Choose from: {', '.join(KINDS)}.")
 
     def unresolved(alerts: Sequence[Row]) -> list[Row]:
-        own = [a for a in alerts if a["crack"] == crack and kind in (None, a["kind"])]
+        own = [a for a in alerts if crack in (None, a["crack"]) and kind in (None, a["kind"])]
         if not (own := [alert for alert in own if alert["state"] != "resolved"]):
             raise FissuraError(
-                f"Crack {crack!r} of {structure!r} has no unresolved alert"
+                f"{f'Crack {crack!r} of ' if crack else ''}{structure!r} has no unresolved alert"
                 f"{f' of the kind {kind}' if kind else ''}. `fissura alerts list` shows them."
             )
         return own
@@ -89,7 +89,7 @@ def acknowledge(
         for snapshot in attempts(home, ALERTS):
             found = present(snapshot, [structure])
             rows = [
-                _acknowledged(alert, found.assessments[structure, crack], note)
+                _acknowledged(alert, found.assessments[structure, alert["crack"]], note)
                 for alert in unresolved(found.alerts)
                 if alert["state"] == "open" or (note and note != alert["note"])
             ]

@@ -7,7 +7,6 @@ import zipfile
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,10 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fissura.errors import FissuraError
+from fissura.sheets.text import as_text
 
 _HEADER_WITHIN_LINES = 100
-# In this order: a table of numbers has too few letters to judge an encoding by.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = ",;\t|"
 
 _Row = tuple[str, ...]
@@ -83,11 +81,7 @@ def _top(rows: Iterable[Iterable[str]], is_header: IsHeader) -> list[_Row]:
 
 
 def _text(data: bytes, name: str, is_header: IsHeader, quote: str) -> Sheet | None:
-    fits = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
-    fit = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
-    if fit is None:
-        raise FissuraError(f"{name}: not text in UTF-8, UTF-16 or Windows-1252.")
-    text = str(fit)
+    text = as_text(data, name)
 
     def split(lines: Iterable[str], delimiter: str) -> Iterable[list[str]]:
         return csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
