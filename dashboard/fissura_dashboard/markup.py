@@ -1,63 +1,102 @@
-"""HTML for the pages. Users' text is escaped here, and never given to Streamlit as Markdown."""
+"""HTML for the pages and the report. `Markup.format` and `join` escape all that is not markup.
 
-from collections.abc import Iterable, Sequence
-from html import escape
-from urllib.parse import urlencode
+Users' text is never given to Streamlit as Markdown.
+"""
+
+import base64
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from importlib.resources import files
+from typing import Any
+
+from markupsafe import Markup, escape
 
 from fissura.cracks.statuses import STATUSES
 
-STYLE = """<style>
-.block-container { max-width: 1250px; padding-top: 2rem; }
-table.fissura { width: 100%; border-collapse: collapse; }
-.fissura th { text-align: left; font-weight: 600; font-size: .85rem; opacity: .7;
-              white-space: nowrap; }
-.fissura th, .fissura td { padding: .55rem .7rem; border-bottom: 1px solid #8883; }
-.fissura td { vertical-align: top; overflow-wrap: break-word; }
-.stHtml a { font-weight: 600; color: #3579c4; }
-.quiet { opacity: .7; font-size: .875rem; }
-.badge { padding: .15rem .6rem; border-radius: 1rem; white-space: nowrap; font-size: .875rem;
-         font-weight: 600; }
-.critical { background: #b3261e; color: #fff; }
-.warning { background: #f5b942; color: #241a00; }
-.unknown { border: 1.5px dashed #888; }
-.fine { background: #2e7d3230; }
-.tag { border: 1px solid #8886; border-radius: .25rem; padding: 0 .35rem; font-size: .75rem;
-       font-weight: 400; white-space: nowrap; vertical-align: middle; }
-</style>"""
+Columns = Mapping[str, Callable[[Any], object]]  # By its heading, what makes each cell of a row.
 
-_LOOKS = {
-    "critical": ("■", ("over_limit",)),
-    "warning": ("▲", ("growing", "step", "over_warning", "damage_found")),
-    "fine": ("✓", ("closing", "stable", "no_damage")),
+# What is not known never looks fine, and each look has a sign beside its colour.
+LOOKS = {
+    "over_limit": ("critical", "■"),
+    **dict.fromkeys(("growing", "step", "over_warning", "damage_found"), ("warning", "▲")),
+    "forecast": ("warning", "▲"),
+    "sensor_fault": ("unknown", "!"),
+    "no_data": ("unknown", "∅"),
+    "unjudged": ("unknown", "?"),
+    "too_early": ("early", "…"),
+    "closing": ("plain", "▼"),
+    **dict.fromkeys(("stable", "no_damage"), ("fine", "✓")),
 }
 
 
-def badge(status: str) -> str:
-    """A sign and words beside the colour. What is not known never looks fine."""
-    looks = ((look, sign) for look, (sign, statuses) in _LOOKS.items() if status in statuses)
-    look, sign = next(looks, ("unknown", "?"))
-    return f'<span class="badge {look}">{sign} {STATUSES[status]}</span>'
+def asset(name: str) -> Markup:
+    return Markup((files("fissura_dashboard") / "assets" / name).read_text("utf-8"))
 
 
-def link(structure: str) -> str:
-    return f'<a href="?{escape(urlencode({"structure": structure}))}">{escape(structure)}</a>'
+def element(tag: str, look: str, *content: object) -> Markup:
+    return Markup('<{0} class="{1}">{2}</{0}>').format(tag, look, joined(content))
 
 
-def quiet(text: str) -> str:
-    return f'<div class="quiet">{escape(text)}</div>'
+def joined(parts: Iterable[object], between: str = " ") -> Markup:
+    """Without the parts that are None or empty."""
+    return Markup(between).join(escape(part) for part in parts if part is not None and part != "")
 
 
-def tags(simulated: bool, confirmed: bool) -> str:
-    words = ["simulated"] * simulated + ["waiting to be confirmed"] * (not confirmed)
-    return "".join(f' <span class="tag">{word}</span>' for word in words)
+def badge(status: str, title: str | None = None) -> Markup:
+    """Of a crack's status, or of a kind of alert with its `title`."""
+    look, sign = LOOKS.get(status, ("warning", "▲"))
+    return element("span", f"badge {look}", sign, title or STATUSES[status])
+
+
+def quiet(*content: object) -> Markup:
+    return element("div", "quiet", *content)
+
+
+def tags(simulated: bool, confirmed: bool = True) -> Markup:
+    words = ["simulated"] * bool(simulated) + ["waiting to be confirmed"] * (not confirmed)
+    return joined(element("span", "tag", word) for word in words)
 
 
 def crack_name(crack: str) -> str:
-    return escape(crack or "Not tied to a crack")
+    return crack or "Not tied to a crack"
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Cells are HTML."""
-    head = "".join(f"<th>{header}</th>" for header in headers)
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    return f'<table class="fissura"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+def day(time: datetime | str | None) -> Markup:
+    return element("span", "whole", str(time or "")[:10])
+
+
+def minute(time: datetime | str | None) -> Markup:
+    return element("span", "whole", str(time or "")[:16].replace("T", " "))
+
+
+def table(columns: Columns, rows: Iterable[Any], look: str = "") -> Markup:
+    head = joined(element("th", "", heading) for heading in columns)
+    body = (
+        element("tr", "", *(element("td", "", cell(row)) for cell in columns.values()))
+        for row in rows
+    )
+    parts = element("thead", "", element("tr", "", head)), element("tbody", "", *body)
+    return element("div", "scrolls", element("table", f"rows {look}", *parts))
+
+
+def facts(stated: Mapping[str, object]) -> Markup:
+    pairs = (
+        element("div", "", element("dt", "", name), element("dd", "", value))
+        for name, value in stated.items()
+        if value is not None
+    )
+    return element("dl", "facts", *pairs)
+
+
+def image(data: bytes, kind: str, words: str, look: str = "") -> Markup:
+    source = _embedded(data, f"image/{kind}")
+    return Markup('<img class="{}" src="{}" alt="{}">').format(look, source, words)
+
+
+def sound(wav: bytes) -> Markup:
+    return Markup('<audio controls src="{}"></audio>').format(_embedded(wav, "audio/wav"))
+
+
+def _embedded(data: bytes, kind: str) -> str:
+    """A file of its own would have an address that needs no sign-in."""
+    return f"data:{kind};base64,{base64.b64encode(data).decode()}"

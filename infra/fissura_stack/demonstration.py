@@ -17,9 +17,10 @@ from fissura.store.home import Home, HomeLike
 from fissura_jobs import cluster
 from fissura_stack.demo_archive import write_archive
 from fissura_stack.demo_broker import demo_broker
+from fissura_stack.demo_register import add_repeat_photos, register_bridges
+from fissura_stack.pages import PAGES_PORT
 from fissura_stack.processes import choose_port
-from fissura_stack.serving import METRICS_PORT, PAGES_PORT, up
-from fissura_streaming.simulation import bridges
+from fissura_stack.serving import METRICS_PORT, up
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +53,8 @@ def demo(
         cluster.stop()
     with demo_broker() as broker:
         log.info("[5/5] Streaming two years of simulated readings and an inspection through Kafka")
-        _register_bridges(home)
+        register_bridges(home)
+        add_repeat_photos(home)
         fissura_streaming.simulate(kafka=broker)
         consumed = fissura_streaming.run(kafka=broker, until_idle=True, home=home)
         log.info("Stored %d of %d messages", consumed["stored"], consumed["consumed"])
@@ -85,19 +87,3 @@ def _make_models(home: Home) -> None:
         )
     log.info("[4/5] Scoring with Ray Data, the photos by the model that ships")
     log.info("Made %d findings", fissura_jobs.score(ray_address="local", home=home)["scored"])
-
-
-def _register_bridges(home: Home) -> None:
-    for structure, name in bridges.NAMES.items():
-        fissura.set_structure(structure, name=name, simulated=True, home=home)
-    for g in bridges.GAUGES:
-        fissura.set_crack(
-            g.structure,
-            g.crack,
-            sensor=g.sensor,
-            width_mm=g.width_mm,
-            limit_mm=g.limit_mm,
-            home=home,
-        )
-    for structure, crack, _ in bridges.INSPECTED:
-        fissura.set_crack(structure, crack, home=home)

@@ -8,29 +8,40 @@ from contextlib import contextmanager
 from importlib.resources import files
 
 from fissura.store.home import Home
-from fissura_stack.processes import HOST, Server, server
+from fissura_dashboard.sites import Site
+from fissura_stack.processes import Server, choose_port, server
 
 log = logging.getLogger(__name__)
 
+PAGES_PORT = 8501
+
 _STREAMLIT = {
-    "server.address": HOST,
     "server.headless": "true",
     "server.fileWatcherType": "none",
     "browser.gatherUsageStats": "false",
+    "logger.enableRich": "false",
     "client.showErrorDetails": "none",
     "client.showErrorLinks": "false",
     "client.toolbarMode": "minimal",
+    "runner.postScriptGC": "false",  # It takes longer than most pages do.
+    "theme.light.primaryColor": "#1a62b3",
+    "theme.dark.primaryColor": "#2f74c0",
 }
 
 
 @contextmanager
-def pages(home: Home, port: int) -> Iterator[Server]:
-    command = [sys.executable, "-m", "streamlit", "run", str(files("fissura_dashboard") / "app.py")]
-    command += [f"--{name}={value}" for name, value in {**_STREAMLIT, "server.port": port}.items()]
-    # Another site could otherwise read the pages by pointing its own name at this address.
-    command += [f"--server.allowedHosts={name}" for name in (HOST, "localhost")]
-    with server(
-        "The dashboard", command, port, {**os.environ, "FISSURA_HOME": str(home.path)}
-    ) as running:
-        log.info("Dashboard:    http://%s:%d  (Ctrl-C stops it)", HOST, port)
+def pages(home: Home, port: int | None, site: Site | None) -> Iterator[Server]:
+    site = site or Site()
+    site.check()
+    port = choose_port(port, PAGES_PORT, site.address)
+    script = files("fissura_dashboard") / "server.py"
+    options = {**_STREAMLIT, "server.address": site.address, "server.port": port}
+    command = [sys.executable, "-m", "streamlit", "run", str(script)]
+    command += [f"--{name}={value}" for name, value in options.items()]
+    environment = {**os.environ, **site.environment, "FISSURA_HOME": str(home.path)}
+    # Uvicorn would otherwise report the address that a header claims, not the one that connected.
+    environment["FORWARDED_ALLOW_IPS"] = ""
+    with server("The dashboard", command, port, environment, site.address) as running:
+        host = f"[{site.address}]" if ":" in site.address else site.address
+        log.info("Dashboard:    http://%s:%d  (Ctrl-C stops it)", host, port)
         yield running

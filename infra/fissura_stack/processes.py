@@ -1,5 +1,6 @@
-"""Servers as child processes, on loopback."""
+"""Servers as child processes, on loopback unless they are given another address."""
 
+import errno
 import socket
 import subprocess
 import tempfile
@@ -13,14 +14,16 @@ from fissura.errors import FissuraError
 HOST = "127.0.0.1"
 
 
-def choose_port(asked: int | None = None, usual: int = 0) -> int:
+def choose_port(asked: int | None = None, usual: int = 0, host: str = HOST) -> int:
     """`asked`, which must be free; else `usual` if it is; else any free port."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for port in [asked] if asked else [usual, 0]:
         try:
-            with socket.create_server((HOST, port)) as probe:
+            with socket.create_server((host, port), family=family) as probe:
                 return int(probe.getsockname()[1])
-        except OSError:
-            continue
+        except OSError as error:
+            if error.errno == errno.EADDRNOTAVAIL:
+                raise FissuraError(f"{host} is not an address of this machine.") from error
     raise FissuraError(f"Port {asked} is in use. Choose another.")
 
 
@@ -37,7 +40,11 @@ class Server:
 
 @contextmanager
 def server(
-    name: str, command: Sequence[str], port: int, environment: Mapping[str, str] | None = None
+    name: str,
+    command: Sequence[str],
+    port: int,
+    environment: Mapping[str, str] | None = None,
+    host: str = HOST,
 ) -> Iterator[Server]:
     """Run `command` for the length of the block, which begins once `port` takes connections."""
     with tempfile.NamedTemporaryFile(prefix="fissura-", suffix=".log") as log:
@@ -47,7 +54,7 @@ def server(
         try:
             running = Server(name, process, Path(log.name))
             deadline = time.monotonic() + 120
-            while not _listens(port):
+            while not _listens(host, port):
                 running.check()
                 if time.monotonic() > deadline:
                     raise FissuraError(f"{name} did not start listening on port {port}.")
@@ -62,6 +69,9 @@ def server(
                 process.wait()
 
 
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
+def _listens(host: str, port: int) -> bool:
+    try:
+        socket.create_connection((host, port)).close()
+    except OSError:
+        return False
+    return True

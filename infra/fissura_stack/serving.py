@@ -12,6 +12,7 @@ import fissura_streaming
 from fissura.cracks.queries import Status, status
 from fissura.cracks.refreshing import refresh
 from fissura.store.home import Home, HomeLike
+from fissura_dashboard.sites import Site
 from fissura_stack.monitoring.metrics import serve_metrics
 from fissura_stack.monitoring.prometheus import start_prometheus
 from fissura_stack.pages import pages
@@ -22,13 +23,15 @@ log = logging.getLogger(__name__)
 # Work that goes on until its `stop` event is set.
 Job = Callable[..., object]
 
-PAGES_PORT, METRICS_PORT = 8501, 9464
+METRICS_PORT = 9464
 
 
-def dashboard(*, port: int | None = None, home: HomeLike = None) -> Status:
+def dashboard(
+    *, port: int | None = None, site: Site | None = None, home: HomeLike = None
+) -> Status:
     """Serve the pages until interrupted."""
     home = Home.at(home)
-    with pages(home, choose_port(port, PAGES_PORT)) as running:
+    with pages(home, port, site) as running:
         _wait([running], [])
     return status(home=home)
 
@@ -40,6 +43,7 @@ def up(
     kafka: "str | fissura_streaming.Broker | None" = None,
     prometheus: bool = False,
     jobs: Sequence[Job] = (),
+    site: Site | None = None,
     home: HomeLike = None,
 ) -> Status:
     """Serve the pages and `/metrics`, consume from `kafka` and run `jobs`, until interrupted."""
@@ -53,7 +57,7 @@ def up(
         metrics_port = choose_port(metrics_port or METRICS_PORT)
         stack.enter_context(serve_metrics(home, metrics_port))
         servers = start_prometheus(home, metrics_port, stack) if prometheus else []
-        servers.append(stack.enter_context(pages(home, choose_port(port, PAGES_PORT))))
+        servers.append(stack.enter_context(pages(home, port, site)))
         _wait(servers, jobs)
     return status(home=home)
 

@@ -16,8 +16,11 @@ from .models.inspection import inspect as inspect
 from .models.promotion import promote as promote
 from .models.registry import list_models as list_models
 from .readings.analysing import trend as trend
+from .readings.by_hand import add_reading as add_reading
 from .readings.columns import Columns as Columns
 from .readings.importing import import_readings as import_readings
+from .reviews.reviewing import link_file as link_file
+from .reviews.reviewing import review as review
 from .streams.consumers import forget_consumers as forget_consumers
 from .widths.printing import print_markers as print_markers
 from .widths.profiles import profile_width_px as profile_width_px

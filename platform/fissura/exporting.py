@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypedDict
@@ -59,6 +60,13 @@ def write_table(pieces: Iterator[pa.Table], path: Path) -> int:
     return count
 
 
+def as_file(pieces: Iterator[pa.Table], suffix: str) -> bytes:
+    """The content of such a file, for a download."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(pieces, path := Path(folder, f"table{suffix}"))
+        return path.read_bytes()
+
+
 def shown(home: Home, table: str) -> Iterator[pa.Table]:
     if table == ASSESSMENTS.name:  # As of now, so that a silent gauge does not pass for stable.
         return iter([pa.Table.from_pylist(queries.assessments(home), ASSESSMENTS.schema)])
@@ -84,7 +92,7 @@ def _plain(rows: pa.Table) -> pa.Table:
         {
             name: pc.strftime(column, "%Y-%m-%dT%H:%M:%SZ") if column.type == TIME else column
             for name, column in zip(rows.column_names, rows.columns, strict=True)
-            if not (pa.types.is_binary(column.type) or pa.types.is_list(column.type))
+            if not (pa.types.is_binary(column.type) or pa.types.is_nested(column.type))
         }
     )
 

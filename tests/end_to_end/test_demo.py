@@ -8,6 +8,7 @@ from fissura.store.home import Home
 from fissura_stack.processes import choose_port
 from support import samples
 from support.commands import Running, eventually, fissura
+from support.pages import click
 
 LOOPBACK = {"127.0.0.1", "::1"}
 
@@ -39,12 +40,14 @@ def test_the_demo_serves_while_readings_arrive_until_ctrl_c(home, page):
 
     with Running("demo", "--home", home.path, "--port", choose_port()) as demo:
         page.goto(demo.address_of("Dashboard"))
-        ranked = page.get_by_role("table").last.get_by_role("link")
+        ranked = page.locator(".worklist tbody tr")
         expect(ranked).to_have_count(6)
         expect(page.get_by_text("All of this data is simulated.")).to_be_visible()
-        ranked.first.click()
-        expect(page.get_by_role("heading", level=1)).to_contain_text("SIM-1")
-        expect(page.get_by_text("Width (mm)", exact=True)).to_have_count(2)
+        click(ranked.first, "pier-2")
+        expect(page.get_by_text("Width (mm)", exact=True)).to_be_visible()
+        click(page, "Models and pipeline")
+        click(page, "Stream")
+        expect(page.locator("tbody")).to_contain_text("fissura.readings")
         before = readings()
         eventually(lambda: readings() > before)
         demo.ctrl_c()

@@ -163,3 +163,18 @@ def test_the_same_run_cannot_be_started_twice(home):
         with pytest.raises(fissura.FissuraError, match="under way"), run_folder(home, "train", 1):
             pass
         assert folder.is_dir()
+
+
+def test_a_review_replaces_a_label_and_names_its_version(demo_home):
+    before = Data.read(demo_home, "tap", "simulated")
+    sound = next(row for row in before.files.to_pylist() if row["label"] == "0mm")
+    streamed = [
+        r["sha256"]
+        for r in samples.rows(demo_home, "files")
+        if r["structure"] == "SIM-6" and r["kind"] == "tap"
+    ]
+    fissura.review([sound["sha256"], *streamed], "2.62mm", home=demo_home)
+    after = Data.read(demo_home, "tap", "simulated", with_reviews=True)
+    counts = [data.files["label"].to_pylist().count("2.62mm") for data in (before, after)]
+    assert counts[1] == counts[0] + 3
+    assert after.version["reviews"] > before.version["reviews"]

@@ -81,7 +81,7 @@ def test_a_table_of_cracks_sets_sensors_widths_and_limits(home, tmp_path):
     fissura.set_crack("B", "pier", standard="AASHTO", material="reinforced", home=home)
     (row,) = queries.assessments(home)
     assert row["reasons"].startswith(
-        "0.34 mm, over the 0.30 mm warning width (AASHTO, reinforced);"
+        "0.34 mm, over the 0.305 mm warning width (AASHTO, reinforced);"
     )
 
 

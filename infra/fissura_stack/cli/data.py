@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import fissura
+import fissura_dashboard
 import fissura_jobs
 from fissura_stack.cli import register, shared_options, text
 from fissura_stack.cli.running import command
@@ -63,6 +64,15 @@ def export(**arguments: Any) -> object:
     return fissura.export(**arguments)
 
 
+@command("report")
+@click.argument("structure", metavar="ID")
+@click.argument("file", metavar="[FILE.html]", required=False)
+@click.option("--units", type=click.Choice(["mm", "in"]), default="mm", help="Default: mm.")
+def report(**arguments: Any) -> object:
+    """Write a structure's report, by default into the home's reports folder."""
+    return fissura_dashboard.report(**arguments)
+
+
 COMMANDS = (
     ingest,
     click.Group("import", [import_readings, *register.IMPORTS], help="Import files and tables."),
@@ -70,4 +80,5 @@ COMMANDS = (
     withdraw,
     status,
     export,
+    report,
 )

@@ -18,6 +18,7 @@ _run = options(
     click.option("--gpu", is_flag=True, help="Use one GPU a worker, with mixed precision."),
     click.option("--noise", metavar="PATH", help="Recordings of site noise to mix into taps."),
     click.option("--sound", metavar="CLASS", help="The class that means no damage, such as ok."),
+    click.option("--with-reviews", is_flag=True, help="Add other datasets' reviewed files."),
     shared_options.ray_address,
 )
 _recipe = options(

@@ -1,8 +1,6 @@
 """A model's scores on groups that it never saw, and a report that shows why."""
 
-import hashlib
 import os
-import re
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +13,7 @@ from fissura.models import inputs, registry
 from fissura.models.bundle import Bundle
 from fissura.models.promotion import Compared, compare
 from fissura.models.scores import Scores, scores, scores_of, truth, unseen
+from fissura.naming import plain
 from fissura.store.home import Home, HomeLike
 from fissura_jobs import cluster
 from fissura_jobs.documents import write_json
@@ -103,10 +102,7 @@ def _report_path(
         return None
     cluster.require_extra(ray=False)
     if report is True:
-        plain = re.sub(r"[^\w-]", "-", dataset)[:40]
-        if plain != dataset:
-            plain += f"-{hashlib.sha256(dataset.encode()).hexdigest()[:8]}"
-        return home.reports / f"{bundle.name.replace('/', '-')}-on-{plain}.html"
+        return home.reports / f"{bundle.name.replace('/', '-')}-on-{plain(dataset)}.html"
     if Path(report).suffix.lower() not in (".html", ".htm"):
         raise FissuraError(
             f"The report is a web page. Give it a name like {Path(report).stem}.html."

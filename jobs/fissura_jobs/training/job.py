@@ -25,6 +25,7 @@ def train(
     gpu: bool = False,
     noise: str | os.PathLike[str] | None = None,
     sound: str | None = None,
+    with_reviews: bool = False,
     ray: bool = True,
     ray_address: str | None = None,
     home: HomeLike = None,
@@ -35,12 +36,14 @@ def train(
     `options` are `network` and the fields of its `Recipe`. `noise` holds recordings to mix into
     taps. `sound` is the class that means no damage, if its name does not say so. Without `ray`, the
     same loop runs in this process. A run that was stopped goes on when it is started again.
+    The dataset's reviews always count, and `with_reviews` adds the reviewed files of the others.
     """
     recipes.choose(kind, options)
     if seed < 0 or workers < 1 or (workers > 1 and not ray):
         raise FissuraError("Give a seed of 0 or more, and one worker or, with Ray, more.")
     cluster.require_extra(ray)
-    plan = Plan.make(Data.read(Home.at(home), kind, dataset, noise, sound), options, seed)
+    data = Data.read(Home.at(home), kind, dataset, noise, sound, with_reviews)
+    plan = Plan.make(data, options, seed)
     sizes = (len(plan.split.seen), len(plan.split.test) + len(plan.split.aside))
     log.info("Training %s on %d files, with %d held out", plan.recipe.network, *sizes)
     if ray:

@@ -19,12 +19,12 @@ from numpy.typing import NDArray
 
 from fissura.errors import FissuraError
 from fissura.media import labels
-from fissura.media.datasets import labelled_files
+from fissura.media.datasets import LEAST_EXAMPLES, LEAST_GROUPS, labelled_files
 from fissura.models import inputs
 from fissura.store import keys, views
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
-from fissura.store.tables import FEATURES, FILE_KEY, FILES
+from fissura.store.tables import FEATURES, FILE_KEY, FILES, REVIEWS
 from fissura.taps.features import TapSettings
 from fissura_jobs.augmentation.noise import Windows, read_noise
 from fissura_jobs.training import recipes
@@ -32,8 +32,6 @@ from fissura_jobs.training.recipes import Recipe
 from fissura_jobs.training.splits import Split, split
 
 log = logging.getLogger(__name__)
-
-_LEAST_EXAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -58,19 +56,21 @@ class Data:
         name: str,
         noise: str | os.PathLike[str] | None = None,
         sound: str | None = None,
+        with_reviews: bool = False,
     ) -> "Data":
-        version = {table.name: Snapshot(home, table).version for table in (FILES, FEATURES[kind])}
-        files = labelled_files(home, name, kind)
+        tables = FILES, FEATURES[kind], REVIEWS
+        version = {table.name: Snapshot(home, table).version for table in tables}
+        files = labelled_files(home, name, kind, with_reviews)
         classes = labels.ordered(set(files["label"].to_pylist()))
         sound = _sound_class(classes, sound)
         classes.sort(key=lambda label: label != sound)
         rows = views.read_described(home, FEATURES[kind], files, FILE_KEY)
         counts = Counter(rows["label"].to_pylist())
         rarest = min(classes, key=lambda label: counts[label])
-        if len(classes) > 1 and counts[rarest] < _LEAST_EXAMPLES:
+        if len(classes) > 1 and counts[rarest] < LEAST_EXAMPLES:
             raise FissuraError(
                 f"{rarest!r} has only {counts[rarest]} {kind}(s). Each class needs at least "
-                f"{_LEAST_EXAMPLES}, from 3 or more groups."
+                f"{LEAST_EXAMPLES}, from {LEAST_GROUPS} or more groups."
             )
         if noise and kind != "tap":
             raise FissuraError("Recorded noise is for tap models.")

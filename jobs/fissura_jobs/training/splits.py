@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from fissura.errors import FissuraError
+from fissura.media.datasets import LEAST_GROUPS
 from fissura_jobs.training.recipes import Recipe
 
-_LEAST_GROUPS = 3
 # A share of the data, and the number of files beyond which more are better learnt from.
 _TEST, _VALIDATION, _ASIDE = (0.2, 1000), (0.1, 1000), (0.05, 300)
 _PAPERS_TEST_SHARE = {"tap": 0.5, "photo": 0.3}
@@ -105,9 +105,9 @@ def _check_enough(groups: Groups) -> None:
             f"Every label is {next(iter(groups_with))!r}. Training needs two classes."
         )
     label, count = groups_with.most_common()[-1]
-    if count < _LEAST_GROUPS:
+    if count < LEAST_GROUPS:
         raise FissuraError(
             f"{label!r} comes from only {count} group(s). Each class needs at least "
-            f"{_LEAST_GROUPS}: one to learn from, one to calibrate on and one to test on. A group "
+            f"{LEAST_GROUPS}: one to learn from, one to calibrate on and one to test on. A group "
             "is the files of one pillar or one source photo, or else a single file."
         )

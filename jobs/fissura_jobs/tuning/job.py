@@ -35,6 +35,7 @@ def tune(
     gpu: bool = False,
     noise: str | os.PathLike[str] | None = None,
     sound: str | None = None,
+    with_reviews: bool = False,
     ray_address: str | None = None,
     home: HomeLike = None,
 ) -> Tuned:
@@ -47,7 +48,7 @@ def tune(
         raise FissuraError("Give a seed of 0 or more, and at least one worker and one trial.")
     searched.trials = trials or searched.trials
     cluster.require_extra()
-    data = Data.read(Home.at(home), kind, dataset, noise, sound)
+    data = Data.read(Home.at(home), kind, dataset, noise, sound, with_reviews)
     Plan.make(data, searched.options(kind, searched.first_point(kind)), seed)  # Is there enough?
     cluster.start(ray_address)
     from fissura_jobs.tuning.trials import run  # Ray reads its settings on import.

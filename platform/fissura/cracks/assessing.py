@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fissura.cracks.evidence import Crack
+from fissura.cracks.evidence import NOTHING_YET, Crack
 from fissura.cracks.gauge_trend import assess_gauge
 from fissura.cracks.photo_trend import assess_photos
 from fissura.cracks.statuses import SINCE_COLUMNS, urgency
@@ -45,7 +45,7 @@ def assess(crack: Crack, previous: Row | None = None) -> Row:
     return row | {
         "structure": crack.structure,
         "crack": crack.crack,
-        "reasons": " ".join(reasons) or "No readings, taps or photos yet.",
+        "reasons": " ".join(reasons) or NOTHING_YET,
         "confirmed": crack.confirmed,
         "simulated": crack.simulated,
     }
@@ -81,10 +81,11 @@ def _describe_verdicts(verdicts: list[Row]) -> list[str]:
 
 
 def _describe_verdict(verdict: Row) -> str:
-    if verdict["model"] is None:
+    if verdict["label"] is None:
         return "not scored yet"
     width_mm = labels.width_mm(verdict["label"])
     label = verdict["label"] if width_mm is None else f"estimated at {width_mm:g} mm"
+    label += " on review" * bool(verdict["reviewed_by"])
     if verdict["too"] and not verdict["damaged"]:
         return f"{label} (but too {verdict['too']} to show fine cracks)"
     return f"{label}{' (but unlike the training data)' if verdict['unfamiliar'] else ''}"

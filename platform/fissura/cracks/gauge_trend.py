@@ -2,7 +2,9 @@
 
 from datetime import datetime
 
-from fissura.cracks import wording
+import numpy as np
+
+from fissura.cracks import sparklines, wording
 from fissura.cracks.evidence import Gauge
 from fissura.cracks.limits import Limit
 from fissura.cracks.statuses import urgency
@@ -57,10 +59,20 @@ def assess_gauge(gauge: Gauge, limit: Limit | None) -> Row:
         "reaches_limit_earliest": _time(forecast.earliest_s),
         "reaches_limit_latest": _time(forecast.latest_s),
         **{f"{kind}_since": _time(time_s) for kind, time_s in since_s.items()},
+        "sparkline": _sparkline(followed),
         "peak_width_mm": followed.peak_width_mm,
         "last_step": _time(max(recent_s, default=None)),
         "no_data_since": moment(now.last_s + now.patience_s),
     }
+
+
+def _sparkline(followed: Followed) -> bytes | None:
+    """The fold's own sample of days, and the latest reading."""
+    now, days = followed.now, followed.now.fold.watch.days
+    if now.last_s is None or now.movement_mm is None:
+        return None
+    mm = np.append(days["mm"], now.movement_mm) + (followed.datum.installed_mm or 0)
+    return sparklines.encode(np.append(days["time_s"], now.last_s), mm)
 
 
 def _why_no_data(gauge: Gauge) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fissura.cracks import wording
+from fissura.cracks import sparklines, wording
 from fissura.cracks.limits import Limit
 from fissura.cracks.statuses import urgency
 from fissura.store.tables import Row
@@ -73,6 +73,9 @@ def assess_photos(widths: list[Row], limit: Limit | None, previous: Row) -> Row:
         "rate_low": rate and rate.rate - rate.margin,
         "rate_high": rate and rate.rate + rate.margin,
         f"{over}_since": min((_when(spell[0]) for spell in spells), default=None),
+        "sparkline": sparklines.encode(
+            *np.array([(_when(w).timestamp(), w["width_mm"]) for w in views[shown["baseline"]]]).T
+        ),
         "peak_width_mm": max((w["width_mm"] for spell in spells for w in spell), default=None),
         "damage_found_since": found_at,
         "last_damage": found_at,

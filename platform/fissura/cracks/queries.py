@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, fields
 from typing import TypedDict
 
 import pyarrow.compute as pc
@@ -11,11 +10,11 @@ import pyarrow.compute as pc
 from fissura.alerts.listing import Alert, list_alerts
 from fissura.cracks.evidence import Crack
 from fissura.cracks.sources import Sources
-from fissura.cracks.statuses import as_of, urgency
+from fissura.cracks.worklist import as_of_now, ranked_cracks, worklist
 from fissura.store import views
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import ASSESSMENTS, FILES, READINGS, STRUCTURES, TABLES, Row
+from fissura.store.tables import FILES, READINGS, STRUCTURES, TABLES, Row
 
 
 class Status(TypedDict):
@@ -29,13 +28,10 @@ class Ranked:
 
     structure: str
     name: str | None
+    status: str
     confirmed: bool
     simulated: bool
     cracks: list[Row]
-
-    @property
-    def status(self) -> str:
-        return str(self.cracks[0]["status"]) if self.cracks else "no_data"
 
 
 def status(*, home: HomeLike = None) -> Status:
@@ -48,31 +44,18 @@ def row_counts(home: Home) -> dict[str, int]:
     return {name: views.count(home, table) for name, table in TABLES.items()}
 
 
-def assessments(home: Home) -> list[Row]:
-    """Every crack's assessment as of now, most urgent first."""
-    now = datetime.now(UTC)
-    rows = [as_of(row, now) for row in Snapshot(home, ASSESSMENTS).read().to_pylist()]
-    return sorted(rows, key=_rank)
+def assessments(home: Home, structures: Sequence[str] | None = None) -> list[Row]:
+    """The assessments of these structures' cracks, or of all, as of now and most urgent first."""
+    return as_of_now(ranked_cracks(home, structures))
 
 
-def ranking(home: Home) -> list[Ranked]:
-    """Every structure, in the order of its most urgent crack."""
+def ranking(home: Home, structures: Sequence[str] | None = None) -> list[Ranked]:
+    """These structures, or all, in the order of their most urgent cracks."""
     cracks = defaultdict(list)
-    for row in assessments(home):
+    for row in assessments(home, structures):
         cracks[row["structure"]].append(row)
-    known = {row["structure"]: row for row in Snapshot(home, STRUCTURES).read().to_pylist()}
-    ranked = [
-        Ranked(
-            structure,
-            details.get("name"),
-            structure in known,
-            bool(details.get("simulated")) or any(row["simulated"] for row in cracks[structure]),
-            cracks[structure],
-        )
-        for structure in [*cracks, *sorted(known.keys() - cracks.keys())]
-        for details in [known.get(structure, {})]
-    ]
-    return sorted(ranked, key=lambda structure: urgency(structure.status))
+    listed = worklist(home, structures).select([field.name for field in fields(Ranked)][:-1])
+    return [Ranked(**row, cracks=cracks[row["structure"]]) for row in listed.to_pylist()]
 
 
 def histories(home: Home, structures: Sequence[str] | None = None) -> Iterator[Crack]:
@@ -82,14 +65,12 @@ def histories(home: Home, structures: Sequence[str] | None = None) -> Iterator[C
         yield from sources.cracks([structure])
 
 
+def history_of(home: Home, structure: str, crack: str) -> Crack | None:
+    """As `histories`, for one crack."""
+    return next((c for c in Sources(home).cracks([structure], crack) if c.crack == crack), None)
+
+
 def holds_real_data(home: Home) -> bool:
     real = pc.field("simulated").is_null() | ~pc.field("simulated")
     tables = (STRUCTURES, FILES, READINGS)
     return any(len(Snapshot(home, table).read(["simulated"], real)) for table in tables)
-
-
-def _rank(row: Row) -> tuple[int, float, float, str, str]:
-    """Within a status, the nearest to its limit comes first, then the fastest."""
-    used = (row["width_mm"] or 0) / row["limit_mm"] if row["limit_mm"] else 0
-    rate = row["rate_mm_per_year"] or 0
-    return urgency(row["status"]), -used, -rate, row["structure"], row["crack"]

@@ -1,7 +1,7 @@
 """Gathering each crack's evidence from the tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -13,8 +13,8 @@ from fissura.cracks.evidence import NO_CRACK, Crack
 from fissura.cracks.gauges import chains
 from fissura.cracks.limits import limit_for
 from fissura.imports.ledger import entries
-from fissura.models import shipped
-from fissura.models.voting import vote
+from fissura.media.placing import placed_files
+from fissura.reviews.verdicts import verdicts
 from fissura.store import keys, views
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
@@ -26,6 +26,7 @@ from fissura.store.tables import (
     FINDINGS,
     PROMOTIONS,
     READINGS,
+    REVIEWS,
     SENSORS,
     STRUCTURES,
     WIDTHS,
@@ -46,6 +47,7 @@ _TABLES = (
     FILES,
     FINDINGS,
     PROMOTIONS,
+    REVIEWS,
     WIDTHS,
 )
 
@@ -76,13 +78,8 @@ class Sources:
 
     @cached_property
     def _files(self) -> pa.Table:
-        """The files that have a structure, stated or from a marker, and what a photo is `too`."""
-        files, widths = (self.snapshots[table.name].read() for table in (FILES, WIDTHS))
-        match = keys.positions(files, widths, FILE_KEY)
-        for name in ("structure", "crack"):
-            placed = pc.coalesce(files[name], widths[name].take(match))
-            files = files.set_column(files.column_names.index(name), name, placed)
-        files = files.append_column("too", widths["too"].take(match))
+        """The files that have a structure."""
+        files = placed_files(self.snapshots[FILES.name], self.snapshots[WIDTHS.name])
         return files.filter(pc.field("structure").is_valid())
 
     def touched_since(self, versions: Mapping[str, int]) -> list[str]:
@@ -96,6 +93,9 @@ class Sources:
                 rows = self._withdrawn_from(snapshot.read(["import_id"], newer)["import_id"])
             elif name == FINDINGS.name:
                 rows = views.describe(snapshot.read(FILE_KEY, newer), self._files)
+            elif name == REVIEWS.name:
+                reviewed = snapshot.read(["sha256"], newer)["sha256"]
+                rows = self._files.filter(keys.among("sha256", reviewed))
             elif name == PROMOTIONS.name:
                 rows = self._files
             elif name in (FILES.name, WIDTHS.name):  # A file also leaves where it was before.
@@ -113,7 +113,8 @@ class Sources:
         hidden = [self.snapshots[t.name].dataset.to_table(["structure"], theirs) for t in tables]
         return pa.concat_tables([*hidden, self._files.select(["structure"])])
 
-    def cracks(self, structures: Sequence[str]) -> list[Crack]:
+    def cracks(self, structures: Sequence[str], only: str | None = None) -> list[Crack]:
+        """With `only`, the gauges of other cracks are not followed."""
         theirs = keys.among("structure", structures)
 
         def rows(table: Table) -> dict[str, list[Row]]:
@@ -142,15 +143,21 @@ class Sources:
                 setup = Setup(
                     chain.events, chain.installed_mm, limit.thresholds_mm if limit else ()
                 )
-                jobs.append(Job(structure, chain, setup, self._withdrawn.get(structure, [])))
+                if only in (None, chain.crack):
+                    jobs.append(Job(structure, chain, setup, self._withdrawn.get(structure, [])))
         for job, gauge in zip(jobs, checkpoints.follow(jobs), strict=True):
             if gauge.has_readings or (job.structure, job.chain.crack) in stated:
                 watched = crack(job.structure, job.chain.crack)
                 watched.gauges.append(gauge)
+                watched.chains.append(job.chain)
                 watched.simulated |= gauge.simulated
         self.new_checkpoints += checkpoints.changed
 
-        for verdict in self._verdicts(self._files.filter(theirs)):
+        judges = (self.snapshots[table.name] for table in (FINDINGS, PROMOTIONS, REVIEWS))
+        dismissed = set()  # A person saw no crack, so what was measured is none.
+        for verdict in verdicts(self._files.filter(theirs), *judges):
+            if verdict["reviewed_by"] and not verdict["damaged"]:
+                dismissed.add(verdict["sha256"])
             inspected = crack(verdict["structure"], verdict["crack"] or NO_CRACK)
             repairs = _repairs(inspected, events[verdict["structure"]])
             if all((verdict["time"] or verdict["recorded_at"]) >= time for time in repairs):
@@ -160,33 +167,12 @@ class Sources:
             photographed = crack(row["structure"], row["crack"] or NO_CRACK)
             repairs = _repairs(photographed, events[row["structure"]])
             taken = row["time"] or row["measured_at"]
-            if row["width_mm"] is not None and all(taken >= time for time in repairs):
+            is_crack = row["width_mm"] is not None and row["sha256"] not in dismissed
+            if is_crack and all(taken >= time for time in repairs):
                 photographed.photo_widths.append(row)
         return [
             c for c in cracks.values() if c.confirmed or c.gauges or c.verdicts or c.photo_widths
         ]
-
-    def _verdicts(self, files: pa.Table) -> Iterator[Row]:
-        """Each file with the verdict of the serving model, else of the last one that scored it."""
-        if not len(files):
-            return
-        serving = shipped.or_promoted(self.snapshots[PROMOTIONS.name]).values()
-        findings = defaultdict(list)
-        for row in self.snapshots[FINDINGS.name].read(where=keys.near(files, FILE_KEY)).to_pylist():
-            findings[row["dataset"], row["sha256"]].append(row)
-        for file in files.to_pylist():
-            own = findings[file["dataset"], file["sha256"]]
-            if not own:
-                yield file | {"model": None, "label": None, "damaged": None, "unfamiliar": False}
-                continue
-            model = max(own, key=lambda row: (row["model"] in serving, row["revision"]))["model"]
-            earliest = min(own, key=lambda row: row["revision"])
-            first = vote([row for row in own if row["model"] == earliest["model"]])
-            yield file | {
-                **vote([row for row in own if row["model"] == model]),
-                "first_damaged": first["damaged"] and not first["unfamiliar"],
-                "recorded_at": earliest["recorded_at"],
-            }
 
 
 def _repairs(crack: Crack, events: Sequence[Row]) -> list[datetime]:

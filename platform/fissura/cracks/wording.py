@@ -3,6 +3,7 @@
 import math
 
 from fissura.cracks.limits import Limit
+from fissura.lengths import MM
 
 TOO_EARLY = "too early to tell growth from the seasons"
 
@@ -22,7 +23,9 @@ def digits(width_mm: float, threshold_mm: float) -> int:
 
 def threshold(limit: Limit, threshold_mm: float, digits: int = 2) -> str:
     critical = threshold_mm == limit.critical_mm
-    name = f"the {threshold_mm:.{digits}f} mm {'limit' if critical else 'warning width'}"
+    # AASHTO's 0.305 mm is 0.012 inch, which 0.30 mm is not.
+    stated = MM.length(threshold_mm) if digits == 2 else f"{threshold_mm:.{digits}f} mm"
+    name = f"the {stated} {'limit' if critical else 'warning width'}"
     if limit.source is None:
         return name
     return f"{name} ({limit.source}{', assumed' * limit.assumed})"

@@ -49,11 +49,12 @@ def enter(
     return Entry(home, import_id, added)
 
 
-def entries(home: Home) -> list[Row]:
-    """Oldest first, each with whether it is `withdrawn`."""
+def entries(home: Home, structure: str | None = None) -> list[Row]:
+    """All, or those of one structure. Oldest first, each with whether it is `withdrawn`."""
     withdrawn = withdrawn_ids(home)
+    own = pc.match_substring(pc.field("structures"), json.dumps(structure)) if structure else None
     return [
         row
         | {"structures": json.loads(row["structures"]), "withdrawn": row["import_id"] in withdrawn}
-        for row in Snapshot(home, IMPORTS).read().sort_by("revision").to_pylist()
+        for row in Snapshot(home, IMPORTS).read(None, own).sort_by("revision").to_pylist()
     ]

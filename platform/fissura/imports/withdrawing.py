@@ -6,6 +6,7 @@ from typing import TypedDict
 from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
 from fissura.imports.ledger import entries
+from fissura.readings.by_hand import read_as_widths
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import WITHDRAWALS, Row
 from fissura.store.writes import add_new
@@ -52,6 +53,8 @@ def withdraw(which: str, *, note: str | None = None, home: HomeLike = None) -> W
     entry = _find(every, which)
     row = {"import_id": entry["import_id"], "note": note}
     new = add_new(home, WITHDRAWALS, WITHDRAWALS.rows([row]))
+    if entry["kind"] == "readings":
+        read_as_widths(home, entry["structures"])
     refresh(home)
     later = [
         other["source"]

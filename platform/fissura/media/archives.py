@@ -1,5 +1,6 @@
 """The files in a folder, zip or tar. Nothing is unpacked to disk."""
 
+import io
 import lzma
 import os
 import tarfile
@@ -11,6 +12,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from fissura.errors import FissuraError
 
@@ -29,6 +31,13 @@ _READ_ERRORS = (
     zlib.error,
     lzma.LZMAError,
 )
+
+
+class Upload(NamedTuple):
+    """A file that is in memory. Its name is only ever text."""
+
+    name: str
+    data: bytes
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,19 @@ def list_entries(root: Path, stack: ExitStack) -> list[Entry]:
     if _is_archive(root.name):
         return _archive(root, "", stack)
     return [Entry(root.name, partial(_file, root))]
+
+
+def list_uploads(uploads: Sequence[Upload], stack: ExitStack) -> Iterator[Entry]:
+    """As `list_entries`, for a folder that held these."""
+    for upload in uploads:
+        path = tidy_path(upload.name)
+        try:
+            if _is_archive(path):
+                yield from _archive(upload, path + "/" if uploads[1:] else "", stack)
+            elif not _is_litter(path):
+                yield Entry(path, partial(bytes, upload.data))
+        except FissuraError as error:
+            yield Entry(path, problem=error.without(upload.name))
 
 
 def _is_archive(name: str) -> bool:
@@ -103,15 +125,18 @@ def _folder(folder: Path, prefix: str, stack: ExitStack, visited: set[Path]) -> 
             yield Entry(path, problem=str(error))
 
 
-def _archive(file: Path, prefix: str, stack: ExitStack) -> list[Entry]:
+def _archive(file: Path | Upload, prefix: str, stack: ExitStack) -> list[Entry]:
     members: list[tuple[str, Callable[[], bytes]]]
     try:
-        if file.suffix.lower() == ".zip":
-            zipped = stack.enter_context(zipfile.ZipFile(file))
+        opened = stack.enter_context(
+            io.BytesIO(file.data) if isinstance(file, Upload) else file.open("rb")
+        )
+        if file.name.lower().endswith(".zip"):
+            zipped = stack.enter_context(zipfile.ZipFile(opened))
             files = [m for m in zipped.infolist() if not m.is_dir()]
             members = [(m.filename, partial(_zip_member, zipped, m)) for m in files]
         else:
-            tar = stack.enter_context(tarfile.open(file))  # noqa: SIM115
+            tar = stack.enter_context(tarfile.open(fileobj=opened))  # noqa: SIM115
             members = [(m.name, partial(_tar_member, tar, m)) for m in tar if not m.isdir()]
     except _READ_ERRORS as error:
         raise FissuraError(f"{file.name}: not a readable archive: damaged or cut off.") from error

@@ -1,5 +1,6 @@
 """Walking an archive into the feature tables, one commit for each chunk of it."""
 
+import hashlib
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import NotRequired, Protocol, TypedDict
 from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
 from fissura.imports.ledger import enter
-from fissura.media.archives import Entry, list_entries
+from fissura.media.archives import Entry, Upload, list_entries, list_uploads
 from fissura.media.descriptions import Options, describe, is_manifest
 from fissura.media.extracting import Media, kind_of
 from fissura.media.storing import Item, Staged, Task, store_media
@@ -44,16 +45,20 @@ class Ingested(TypedDict):
 
 def ingest_archive(
     home: Home,
-    root: Path,
+    source: Path | Sequence[Upload],
     dataset: str | None,
     options: Options,
     execute: ChunkExecutor,
     dry_run: bool,
 ) -> Ingested:
-    name = root.resolve().name
-    dataset = dataset or (name if root.is_dir() else re.sub(r"(\.tar)?\.\w+$", "", name))
     with ExitStack() as stack:
-        entries = list_entries(root, stack)
+        if isinstance(source, Path):
+            root, name, entries = str(source), source.resolve().name, list_entries(source, stack)
+            stem = name if source.is_dir() else re.sub(r"(\.tar)?\.\w+$", "", name)
+        else:
+            root = source[0].name + f" and {len(source) - 1} more" * bool(source[1:])
+            name, stem, entries = "", "uploads", list(list_uploads(source, stack))
+        dataset = dataset or stem
         described, rejected = describe(entries, name, options)
         if not described and not rejected:
             raise FissuraError(f"{root} holds no recordings or photos.")
@@ -72,7 +77,10 @@ def ingest_archive(
             return result
         left = len(described)
         listing = repr((dataset, [(entry.path, fields) for entry, fields in described]))
-        ledger = enter(home, "ingest", str(root), listing.encode(errors="replace"))
+        if not isinstance(source, Path):  # A phone gives every upload the same name.
+            listing += "".join(hashlib.sha256(upload.data).hexdigest() for upload in source)
+        structures = (fields["structure"] for _, fields in described if fields.get("structure"))
+        ledger = enter(home, "ingest", root, listing.encode(errors="replace"), structures)
         for items in _chunks(dataset, described, rejected):
             left -= len(items)
             run = partial(execute, chunks_left=left / len(items))

@@ -7,14 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.errors import FissuraError
-from fissura.media.datasets import labelled
+from fissura.media.datasets import labelled, reviewed_files
 from fissura.models import inputs, registry
 from fissura.models.bundle import Bundle
 from fissura.models.scores import unseen
 from fissura.store import keys
-from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import FILES
 
 _MOST_FILES = 3000
 
@@ -40,7 +38,7 @@ def promote(model: str, *, force: bool = False, home: HomeLike = None) -> Promot
     bundle = registry.load(home, model)
     compared, notes = None, []
     if not force and (serving := registry.serving(home).get(bundle.card.kind)) != bundle.name:
-        compared = compare(home, bundle, labelled(Snapshot(home, FILES).read(), bundle.card.kind))
+        compared = compare(home, bundle, labelled(reviewed_files(home), bundle.card.kind))
         if compared is None:
             notes = [
                 f"No labelled files are new to both {bundle.name} and {serving}: not compared."

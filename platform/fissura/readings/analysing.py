@@ -8,6 +8,7 @@ from fissura.cracks import limits
 from fissura.cracks.evidence import Crack, Gauge
 from fissura.cracks.gauge_trend import assess_gauge
 from fissura.cracks.gauges import chains
+from fissura.cracks.panels import gauge_panel
 from fissura.cracks.register.cracks import checked_limits
 from fissura.cracks.register.events import checked_event, read_events
 from fissura.cracks.series_table import daily_series
@@ -118,7 +119,8 @@ def trend(
     if plot:
         from fissura.cracks.plotting import plot_gauges  # Matplotlib is slow to load.
 
-        plot_gauges(gauges, limit, [result["reasons"] for result in results], Path(plot))
+        titles = [f"{result['sensor']}: {result['reasons']}" for result in results]
+        plot_gauges([gauge_panel(gauge, limit) for gauge in gauges], titles, Path(plot))
     return results
 
 

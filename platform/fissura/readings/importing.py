@@ -1,5 +1,6 @@
 """Importing logger files without Kafka."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import NotRequired, TypedDict
 
@@ -10,14 +11,14 @@ from fissura.cracks.register import checked_id
 from fissura.cracks.register.structures import zone_of
 from fissura.errors import FissuraError
 from fissura.imports.ledger import enter
-from fissura.media.archives import Files, file_names
+from fissura.media.archives import Files, Upload, file_names
 from fissura.readings import units
 from fissura.readings.columns import Columns
 from fissura.readings.layouts import open_logger_file
 from fissura.readings.logger_files import Understood, summary, tidy
 from fissura.readings.remembering import mapping_fields, open_as_before
 from fissura.readings.storing import count_conflicts, store_readings
-from fissura.sheets.files import read_named
+from fissura.sheets.files import File, read_named
 from fissura.store.home import Home, HomeLike
 from fissura.store.writes import Reject, add_rejects
 
@@ -35,7 +36,7 @@ class Imported(TypedDict):
 
 
 def import_readings(
-    files: Files,
+    files: Files | Upload,
     *,
     structure: str,
     columns: Columns | None = None,
@@ -51,11 +52,13 @@ def import_readings(
     result = Imported(added=0, duplicates=0, missing=0, import_ids={}, notes=[], rejected=[])
     if dry_run:
         result["understood"] = []
-    for file in file_names(files):
+    every: Sequence[File | Upload] = [files] if isinstance(files, Upload) else file_names(files)
+    for file in every:
         try:
             _import(home, file, structure, columns or Columns(), afresh, result)
         except FissuraError as error:
-            result["rejected"].append(Reject(path=file, reason=error.without(file)))
+            name = file.name if isinstance(file, Upload) else str(file)
+            result["rejected"].append(Reject(path=name, reason=error.without(name)))
     if not dry_run:
         add_rejects(home, result["rejected"])
         refresh(home)
@@ -63,9 +66,14 @@ def import_readings(
 
 
 def _import(
-    home: Home, file: str, structure: str, given: Columns, afresh: bool, result: Imported
+    home: Home,
+    source: File | Upload,
+    structure: str,
+    given: Columns,
+    afresh: bool,
+    result: Imported,
 ) -> None:
-    _, data = read_named(file)
+    file, data = read_named(source)
     if afresh:
         sheet, columns = open_logger_file(data, file, given), given
     else:

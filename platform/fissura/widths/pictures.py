@@ -7,12 +7,31 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from fissura.lengths import MM, Unit
+from fissura.widths import sizes
+from fissura.widths.scales import Scale
 from fissura.widths.sizes import Size
-from fissura.widths.surveys import Marker
+from fissura.widths.surveys import Marker, Survey
 
 _SHORTEST_PX = 800
 _MOST_LABELS = 12
 _OUTLINE, _MARKER = (255, 60, 0), (0, 150, 255)
+
+
+def redrawn(
+    picture: Image.Image, survey: Survey, scale: Scale | None, longest_px: int, unit: Unit
+) -> Image.Image:
+    """From a stored survey, which has centre lines and widths instead of a mask."""
+    zoom = min(longest_px, max(*picture.size, _SHORTEST_PX)) / max(picture.size)
+    mask = np.zeros((round(picture.height * zoom), round(picture.width * zoom)), np.uint8)
+    for trace in survey.traces:
+        ends = np.stack([trace.places - trace.steps / 2, trace.places + trace.steps / 2], axis=1)
+        lines = np.rint(ends * zoom).astype(int).tolist()
+        for (start, end), width_px in zip(lines, trace.widths_px * zoom, strict=True):
+            cv2.line(mask, start, end, 255, max(round(width_px), 2))
+    found = sizes.sizes(survey, scale)
+    mm_per_px = sizes.mm_per_px(survey, scale, found) if scale else None
+    return annotated(picture, mask, found, survey.marker, mm_per_px, [], zoom, unit)
 
 
 def annotated(
@@ -22,12 +41,14 @@ def annotated(
     marker: Marker | None,
     mm_per_px: float | None,
     warnings: list[str],
+    zoom: float | None = None,
+    shown_in: Unit = MM,
 ) -> Image.Image:
-    """A small photo is enlarged, to make room for the text."""
-    zoom = math.ceil(_SHORTEST_PX / max(picture.size))
-    size = picture.width * zoom, picture.height * zoom
+    """Without a `zoom`, a small photo is enlarged, to make room for the text."""
+    zoom = zoom or math.ceil(_SHORTEST_PX / max(picture.size))
+    size = round(picture.width * zoom), round(picture.height * zoom)
     unit = max(size) / 1000
-    stroke = max(round(1.2 * unit), 1)
+    stroke = max(round(1.2 * unit), 2)
     pixels = np.array(picture.resize(size, Image.Resampling.BICUBIC))
     # A little outside the crack, which stays in sight.
     wider = cv2.dilate(cv2.resize(mask, size), np.ones((4 * stroke + 1,) * 2, np.uint8))
@@ -40,9 +61,10 @@ def annotated(
     pen = _Pen(drawn, unit)
     for line, warning in enumerate(warnings):
         pen.label(warning, 0, line * 36 * unit)
-    _scale_bar(pen, mm_per_px and mm_per_px / zoom, zoom)
+    _scale_bar(pen, mm_per_px, zoom, shown_in)
     for number, crack in enumerate(cracks[:_MOST_LABELS], 1):
-        pen.point_at(f"{number}: {width_text(crack)}", *(zoom * at for at in crack.widest_at))
+        text = shown_in.restate(f"{number}: {width_text(crack)}")
+        pen.point_at(text, *(zoom * at for at in crack.widest_at))
     return drawn
 
 
@@ -86,15 +108,17 @@ class _Pen:
         return x, y, x + width, y + height
 
 
-def _scale_bar(pen: _Pen, mm_per_px: float | None, zoom: int) -> None:
-    a_pixel = mm_per_px or 1 / zoom
+def _scale_bar(pen: _Pen, mm_per_px: float | None, zoom: float, unit: Unit) -> None:
+    a_pixel = (mm_per_px / unit.mm if mm_per_px else 1) / zoom
     most = pen.size[0] / 4 * a_pixel
     decade = 10 ** math.floor(math.log10(most))
     length = max(step * decade for step in (1, 2, 5) if step * decade <= most)
     left, top = 20 * pen.unit, pen.size[1] - 28 * pen.unit
     bar = left, top, left + length / a_pixel, top + 10 * pen.unit
     pen.draw.rectangle(bar, "white", "black", round(2 * pen.unit))
-    pen.label(f"{length:g} {'mm' if mm_per_px else 'px (no scale)'}", left, top - 36 * pen.unit)
+    pen.label(
+        f"{length:g} {unit.name if mm_per_px else 'px (no scale)'}", left, top - 36 * pen.unit
+    )
 
 
 def _middle(box: tuple[float, ...]) -> tuple[float, float]:

@@ -78,8 +78,15 @@ def place_photo(
     if contents[1:]:
         ids = ", ".join(sorted(content[:_ID_DIGITS] for content in contents))
         raise FissuraError(f"Several photos have the path {photo!r}. Name one by its id: {ids}.")
+    return restate_file(home, contents[0], stated)
+
+
+def restate_file(home: Home, sha256: str, stated: Row) -> Changed:
+    """Correct what is said of a recording or photo, in every dataset that has it."""
+    own = pc.field("sha256") == sha256
+    files = Snapshot(home, FILES).read(FILE_KEY, within=own)
     changed = correct(home, FILES, [row | stated for row in files.to_pylist()])
-    measure_pending(home, pc.field("sha256") == contents[0])
+    measure_pending(home, own)
     refresh(home)
     return {"changed": len(changed)}
 

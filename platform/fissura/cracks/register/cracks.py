@@ -9,6 +9,7 @@ from fissura.cracks.register import Changed, check_width, checked_id, checked_se
 from fissura.cracks.register.tables import CRACK_ID, SENSOR_ID, STRUCTURE_ID, read_list
 from fissura.errors import FissuraError
 from fissura.imports.lists import ImportedList, store_list
+from fissura.media.archives import Upload
 from fissura.sheets.files import File, read_named
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import CRACKS, SENSORS, STRUCTURES, Row, Table
@@ -66,7 +67,11 @@ def set_crack(
 
 
 def import_cracks(
-    file: File, *, structure: str | None = None, dry_run: bool = False, home: HomeLike = None
+    file: File | Upload,
+    *,
+    structure: str | None = None,
+    dry_run: bool = False,
+    home: HomeLike = None,
 ) -> ImportedList:
     """As `set_crack`, for each row of a CSV or xlsx file. A crack has a row for each sensor."""
     home, (name, data) = Home.at(home), read_named(file)

@@ -14,6 +14,7 @@ from fissura.cracks.register.structures import zone_of
 from fissura.cracks.register.tables import CRACK_ID, SENSOR_ID, STRUCTURE_ID, Listed, read_list
 from fissura.errors import FissuraError
 from fissura.imports.lists import ImportedList, store_list
+from fissura.media.archives import Upload
 from fissura.readings import bounds
 from fissura.sheets.files import File, read_named
 from fissura.sheets.times import parse_times, parse_zone
@@ -87,7 +88,7 @@ def add_event(
 
 
 def import_events(
-    file: File,
+    file: File | Upload,
     *,
     structure: str | None = None,
     zone: str | None = None,

@@ -8,6 +8,7 @@ from fissura.cracks.register import Changed, checked_id, checked_setting, given,
 from fissura.cracks.register.tables import STRUCTURE_ID, Listed, read_list
 from fissura.errors import FissuraError
 from fissura.imports.lists import ImportedList, store_list
+from fissura.media.archives import Upload
 from fissura.sheets.files import File, read_named
 from fissura.sheets.times import parse_zone
 from fissura.store import keys
@@ -65,7 +66,9 @@ def set_structure(
     return {"changed": len(changed)}
 
 
-def import_structures(file: File, *, dry_run: bool = False, home: HomeLike = None) -> ImportedList:
+def import_structures(
+    file: File | Upload, *, dry_run: bool = False, home: HomeLike = None
+) -> ImportedList:
     """Add or change the structures of a CSV, an xlsx or a National Bridge Inventory file."""
     home, (name, data) = Home.at(home), read_named(file)
     if inventory.is_inventory(data):

@@ -17,6 +17,7 @@ from fissura.store.tables.media import FILES as FILES
 from fissura.store.tables.media import FINDINGS as FINDINGS
 from fissura.store.tables.media import PHOTOS as PHOTOS
 from fissura.store.tables.media import PROMOTIONS as PROMOTIONS
+from fissura.store.tables.media import REVIEWS as REVIEWS
 from fissura.store.tables.media import TAPS as TAPS
 from fissura.store.tables.schema import COUNT as COUNT
 from fissura.store.tables.schema import FLAG as FLAG
@@ -45,6 +46,7 @@ TABLES = {
         TAPS,
         PHOTOS,
         FINDINGS,
+        REVIEWS,
         PROMOTIONS,
         SURVEYS,
         MARKERS,

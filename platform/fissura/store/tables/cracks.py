@@ -146,6 +146,7 @@ ASSESSMENTS = Table(
         "peak_width_mm": NUMBER,
         "last_step": TIME,
         "last_damage": TIME,
+        "sparkline": pa.binary(),
         "confirmed": FLAG,
         "simulated": FLAG,
     },

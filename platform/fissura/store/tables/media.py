@@ -74,4 +74,11 @@ FINDINGS = Table(
         "estimated_high_mm": NUMBER,
     },
 )
+# A person's verdict on a file's content, and what a model had said. No label takes it back.
+REVIEWS = Table(
+    "reviews",
+    "corrected",
+    ("sha256",),
+    {"sha256": TEXT, "label": TEXT, "damaged": FLAG, "model": TEXT, "model_label": TEXT},
+)
 PROMOTIONS = Table("promotions", "corrected", ("kind",), {"kind": TEXT, "model": TEXT})

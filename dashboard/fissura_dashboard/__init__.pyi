@@ -1,0 +1,2 @@
+from .reporting import report as report
+from .sites import Site as Site
