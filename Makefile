@@ -22,7 +22,7 @@ test: install
 	$(BIN)/python -m pytest
 
 # ONLY=NAME runs one of the parts in benchmarks/__main__.py. Those on accuracy and on trends need
-# the public data, and trends_peer and trends_speed Debian's libopenmpi3.
+# the public data, and trends_peer and trends_speed Debian's libopenmpi3. pages needs Chromium.
 bench: install kafka .venv-peers/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 

@@ -16,6 +16,7 @@ for part in sys.argv[1:] or (
     "trends_speed",
     "stream",
     "chaos",
+    "pages",
 ):
     with tempfile.TemporaryDirectory() as scratch:
         importlib.import_module(f"benchmarks.{part}").main(Path(scratch))
