@@ -7,6 +7,12 @@ from playwright.sync_api import TimeoutError, expect
 from fissura_stack.processes import choose_port
 from support.commands import Running, eventually
 
+_SETTLED = """() => {
+    const drawn = document.querySelector('[data-test-script-state="notRunning"] .drawn');
+    const parts = (query) => [...new URLSearchParams(query)].sort().join();
+    return drawn && parts(drawn.dataset.address) === parts(location.search);
+}"""
+
 
 @contextmanager
 def serving(home, *options, port=None):
@@ -19,9 +25,15 @@ def click(scope, name, role="link"):
     scope.get_by_role(role, name=name, exact=True).first.click()
 
 
+def settled(field):
+    """Until the new page is drawn, the old one's fields are still there."""
+    field.page.wait_for_function(_SETTLED)
+    return field
+
+
 def choose(scope, label, text):
     """One of a list's options, or a new one."""
-    field = scope.get_by_role("combobox", name=label).first
+    field = settled(scope.get_by_role("combobox", name=label).first)
     option = field.page.get_by_role("option").filter(has_text=text).first
 
     def chosen():
@@ -36,19 +48,19 @@ def choose(scope, label, text):
 
 
 def fill(scope, label, text):
-    field = scope.get_by_label(label, exact=True).locator("visible=true").first
+    field = settled(scope.get_by_label(label, exact=True).locator("visible=true").first)
     field.fill(str(text))
     field.blur()
 
 
 def upload(page, files):
     payloads = [{"name": n, "mimeType": "text/plain", "buffer": b} for n, b in files.items()]
-    page.locator("input[type=file]").set_input_files(payloads)
+    settled(page.locator("input[type=file]")).set_input_files(payloads)
 
 
 def download(page, button):
     with page.expect_download() as started:
-        button.click()
+        settled(button).click()
     return started.value
 
 
