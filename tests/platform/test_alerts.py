@@ -172,3 +172,14 @@ def test_taps_from_years_ago_are_listed_and_new_ones_page(demo_home, tmp_path, m
     monkeypatch.setattr(deciding, "_SETTLED", timedelta(0))
     assert found(datetime.now(UTC) - 900 * DAY, 1001) == [("damage_found", "open", False)]
     assert found(datetime.now(UTC) - 9 * DAY, 1002) == [("damage_found", "open", True)]
+
+
+def test_beside_a_gauge_a_tap_alerts_only_of_damage_that_is_no_crack(home, tmp_path):
+    load(home, tmp_path, [0, 0.01, 0])
+    fissura.set_crack("B", "c", sensor="opening", home=home)
+    folder = samples.write(tmp_path / "in", {"a.wav": samples.recording()})
+    fissura_jobs.ingest(folder, structure="B", crack="c", home=home)
+    (file,) = samples.rows(home, "files")
+    for label, expected in (("cracked", []), ("delaminated", [("damage_found", "open", True)])):
+        fissura.review([file["sha256"]], label, home=home)
+        assert states(home) == expected

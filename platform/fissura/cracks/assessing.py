@@ -24,14 +24,16 @@ def assess(crack: Crack, previous: Row | None = None) -> Row:
         for s in series
     ]
     reasons += _describe_verdicts(crack.verdicts)
-    # That a measured crack shows in a photo is no news, so findings decide only where no gauge
-    # does, and only those without a width.
+    # That a measured crack shows in a photo or a tap is no news. So findings decide only if they
+    # have no width and, where there is a gauge, only if they show something other than a crack.
     measured = [one for one in series if "last_seen" in one]
     sized = {width["sha256"] for width in crack.photo_widths}
     verdicts = [verdict for verdict in crack.verdicts if verdict["sha256"] not in sized]
+    if any(one["sensor"] for one in measured):
+        verdicts = [v for v in verdicts if v["damaged"] and _is_other_damage(v)]
     found = _assess_verdicts(verdicts)
     row = dict(series[0] if measured else found)
-    if verdicts and not any(one["sensor"] for one in measured):
+    if verdicts:
         row["status"] = min(row["status"], found["status"], key=urgency)
         series.append(found)
     for pick, columns in ((min, SINCE_COLUMNS), (max, _WORST_COLUMNS)):
@@ -49,6 +51,10 @@ def assess(crack: Crack, previous: Row | None = None) -> Row:
         "confirmed": crack.confirmed,
         "simulated": crack.simulated,
     }
+
+
+def _is_other_damage(verdict: Row) -> bool:
+    return not verdict["unfamiliar"] and labels.class_of("photo", verdict["label"]) is None
 
 
 def _assess_verdicts(verdicts: list[Row]) -> Row:
