@@ -96,8 +96,8 @@ def test_readings_from_kafka_to_chart_and_alert(fissura, real_data, kafka, page,
         manager = f"{up.address_of('Alertmanager')}/api/v2/alerts"
         eventually(lambda: ("CrackOverLimit", "Brezno") in firing(manager, list))
 
-        page.get_by_role("link", name="Brezno").last.click()
-        expect(page.get_by_text("limit 0.6 mm", exact=True)).to_be_visible()
+        page.get_by_role("link", name="main", exact=True).last.click()
+        expect(page.get_by_text("Limit 0.60 mm", exact=True)).to_be_visible()
         lines = page.locator(".mark-line path")
         assert sum(line.get_attribute("d").count("L") for line in lines.all()) > 1000
         up.ctrl_c()

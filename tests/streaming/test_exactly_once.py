@@ -27,8 +27,8 @@ STEPS = {
 }
 
 
-class CrashError(Exception):
-    pass
+class CrashError(BaseException):
+    """Nothing may catch it, as nothing can catch a kill."""
 
 
 @pytest.mark.parametrize("topic", STEPS)

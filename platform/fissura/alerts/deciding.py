@@ -51,7 +51,7 @@ def _change(kind: str, assessment: Row, before: Row | None, at: Moment) -> Row |
     if unresolved is None:
         return _raised(kind, assessment, began, before, at)
     if unresolved["paging"] == "waiting" and not _waits(assessment, unresolved["raised_at"], at):
-        fresh = {"change": "paged", "since": began, "reason": assessment["reasons"]}
+        fresh = {"change": "ready to page", "since": began, "reason": assessment["reasons"]}
         return unresolved | fresh | _notice(kind, assessment, None, at)
     if unresolved["paging"] == "no" and _is_news(kind, assessment, unresolved, at):
         again = {"state": "open", "change": "got worse", "notice": unresolved["notice"] + 1}
