@@ -57,12 +57,14 @@ def batches(home: Home, table: Table) -> Iterator[pa.Table]:
         yield rows if files is None else describe(rows, files)
 
 
-def parts_holding(home: Home, table: Table, files: pa.Table) -> Iterator[tuple[Part, pa.Table]]:
-    """The parts of a feature table that have rows of `files`, each with the keys of those."""
+def parts_holding(
+    home: Home, table: Table, files: pa.Table, more: Sequence[str] = ()
+) -> Iterator[tuple[Part, pa.Table]]:
+    """The parts of a feature table that have rows of `files`, each with their keys and `more`."""
     if not len(files):
         return
     snapshot, found = Snapshot(home, table), defaultdict(list)
-    scanner = snapshot.dataset.scanner(list(FILE_KEY), keys.among("sha256", files["sha256"]))
+    scanner = snapshot.dataset.scanner([*FILE_KEY, *more], keys.among("sha256", files["sha256"]))
     for rows, fragment in scanner.scan_batches():
         if len(rows):
             found[PurePath(fragment.path).name].append(rows)

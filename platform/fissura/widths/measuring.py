@@ -73,8 +73,7 @@ def measure_pending(
     stated = pc.field("structure").is_valid() | pc.field("mm_per_px").is_valid()
     wanted = stated | (pc.field("label").is_null() & (pc.field("tiles") > 1))
     tasks = []
-    for part in Snapshot(home, PHOTOS).parts if len(files) else ():
-        rows = open_parts(home, PHOTOS, [part]).to_table([*FILE_KEY, "tiles"], where)
-        if len(rows) and len(rows := views.describe(rows, files).filter(wanted)):
+    for part, rows in views.parts_holding(home, PHOTOS, files, ["tiles"]):
+        if len(rows := views.describe(rows, files).filter(wanted)):
             tasks.append(Task(part, rows.select(FILE_KEY)))
     return add_as_they_come(home, SURVEYS, execute(home, tasks)) if tasks else 0
