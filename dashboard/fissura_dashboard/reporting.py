@@ -4,7 +4,6 @@ import io
 import os
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 from typing import TypedDict
 
 import jinja2
@@ -21,7 +20,8 @@ from fissura.imports.ledger import entries
 from fissura.lengths import UNITS, Unit
 from fissura.media import viewing
 from fissura.models import registry
-from fissura.naming import plain
+from fissura.naming import page_place, plain
+from fissura.store import places
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import ASSESSMENTS, EVENTS, STRUCTURES, Row
@@ -46,14 +46,10 @@ def report(
     home = Home.at(home)
     if units not in UNITS:
         raise FissuraError(f"{units!r} is not a unit. Choose from: {', '.join(UNITS)}.")
-    path = Path(file or home.reports / f"structure-{plain(structure.strip())}.html")
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise FissuraError(
-            f"The report is a web page. Name it like {path.stem}.html, and print that."
-        )
+    path = page_place(file or home.reports / f"structure-{plain(structure.strip())}.html")
     page = report_page(home, structure.strip(), UNITS[units])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, "utf-8")
+    places.make_folder(path.parent)
+    places.put(path, page.encode())
     return {"report": str(path)}
 
 

@@ -48,8 +48,7 @@ def up(
 ) -> Status:
     """Serve the pages and `/metrics`, consume from `kafka` and run `jobs`, until interrupted."""
     home = Home.at(home)
-    if home.tables.exists():
-        refresh(home)
+    refresh(home)
     if kafka:
         jobs = [*jobs, partial(fissura_streaming.run, kafka=kafka, home=home)]
     with ExitStack() as stack:

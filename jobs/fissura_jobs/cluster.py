@@ -31,6 +31,8 @@ _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 _REUSED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(2 << 30)}
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 
+_own_addresses: set[str] = set()
+
 
 def require_extra(ray: bool = True) -> None:
     if not has_extra(ray):
@@ -45,6 +47,11 @@ def is_wanted(address: str | None) -> bool:
     """Whether Ray is running or asked for."""
     running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
     return bool(running or address or os.environ.get("RAY_ADDRESS"))
+
+
+def is_own() -> bool:
+    """Whether the running Ray is one that `start` began on this machine."""
+    return sys.modules["ray"].get_runtime_context().gcs_address in _own_addresses
 
 
 def start(address: str | None = None) -> None:
@@ -66,6 +73,12 @@ def start(address: str | None = None) -> None:
         log.info("Starting Ray")
         with _signals_held():
             _start_local()
+        _own_addresses.add(ray.get_runtime_context().gcs_address)
+    elif "://" in address:
+        raise FissuraError(
+            f"{address} is for Ray's clients. Send the job there with `ray job submit -- fissura "
+            "...`, or run it on one of the cluster's nodes with --ray-address auto."
+        )
     else:
         try:
             ray.init(address, logging_level=logging.WARNING, log_to_driver=False)
@@ -76,6 +89,20 @@ def start(address: str | None = None) -> None:
 def _start_local() -> None:
     import ray
 
+    with confined() as for_workers:
+        ray.init(
+            "local",
+            include_dashboard=False,
+            logging_level=logging.WARNING,
+            log_to_driver=False,
+            runtime_env={"env_vars": for_workers},
+        )
+
+
+@contextmanager
+def confined() -> Iterator[dict[str, str]]:
+    """Ray processes that start in this block stay on loopback. Gives their workers' variables."""
+    os.environ.update(_ENVIRONMENT | _LOOPBACK)
     # Ray asks cloud metadata addresses what machine this is, even with usage statistics off,
     # unless it finds this file in its home. Workers get the real home back for their caches.
     private_home = tempfile.mkdtemp(prefix="fissura-ray-")
@@ -87,21 +114,14 @@ def _start_local() -> None:
         token.write_text(secrets.token_hex(32))
         os.environ["RAY_AUTH_TOKEN_PATH"] = str(token)
     real_home = str(Path.home())
-    for_workers = {
-        "HOME": real_home,
-        "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
-        "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
-        **_REUSED_MEMORY,
-    }
     os.environ["HOME"] = private_home
     try:
-        ray.init(
-            "local",
-            include_dashboard=False,
-            logging_level=logging.WARNING,
-            log_to_driver=False,
-            runtime_env={"env_vars": for_workers},
-        )
+        yield {
+            "HOME": real_home,
+            "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+            "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+            **_REUSED_MEMORY,
+        }
     finally:
         os.environ["HOME"] = real_home
 

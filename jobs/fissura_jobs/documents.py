@@ -1,10 +1,11 @@
 """Cards and results as JSON files that people can read."""
 
-from pathlib import Path
-
 import msgspec
 
+from fissura.store import places
+from fissura.store.places import Place
 
-def write_json(path: Path, document: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(msgspec.json.format(msgspec.json.encode(document)))
+
+def write_json(file: Place, document: object) -> None:
+    places.make_folder(file.parent)
+    places.put(file, msgspec.json.format(msgspec.json.encode(document)))

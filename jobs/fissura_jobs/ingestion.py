@@ -1,19 +1,17 @@
 """Archives into feature tables, with Ray Data."""
 
 import os
-from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 
 import pyarrow.compute as pc
 
 from fissura.cracks.refreshing import refresh
-from fissura.media import storing
 from fissura.media.descriptions import Options
 from fissura.media.ingesting import Ingested, ingest_archive
+from fissura.store import places
 from fissura.store.home import Home, HomeLike
-from fissura_jobs.measuring import measure
-from fissura_jobs.tasks import run_tasks
+from fissura.widths.measuring import measure_pending
+from fissura_jobs.tasks import Tasks
 
 
 def ingest(
@@ -33,17 +31,12 @@ def ingest(
 ) -> Ingested:
     """Store the recordings and photos of a folder, zip or tar, and measure the photos.
 
-    `dataset` defaults to its name.
+    `path` may be an s3:// address. `dataset` defaults to its name.
     """
-
-    def execute(
-        home: Home, tasks: list[storing.Task], chunks_left: float
-    ) -> Iterable[storing.Staged]:
-        return run_tasks(partial(storing.stage, home), tasks, ray_address, chunks_left)
-
     options = Options(layout, structure, crack, label, zone, date_order, mm_per_px)
-    home = Home.at(home)
-    result = ingest_archive(home, Path(path), dataset, options, execute, dry_run)
-    if not dry_run and measure(home, pc.field("dataset") == result["dataset"], ray_address):
+    home, archive = Home.at(home), places.at(path)
+    execute = Tasks(home, ray_address, archive.absolute() if isinstance(archive, Path) else archive)
+    result = ingest_archive(home, archive, dataset, options, execute, dry_run)
+    if not dry_run and measure_pending(home, pc.field("dataset") == result["dataset"], execute):
         refresh(home)
     return result

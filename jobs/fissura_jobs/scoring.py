@@ -1,11 +1,8 @@
 """Scoring the feature tables, with Ray Data."""
 
 import logging
-from collections.abc import Iterable
-from functools import partial
 from typing import TypedDict
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.cracks.refreshing import refresh
@@ -15,8 +12,8 @@ from fissura.models import registry, scoring
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import FEATURES
-from fissura_jobs.measuring import measure
-from fissura_jobs.tasks import run_tasks
+from fissura.widths.measuring import measure_pending
+from fissura_jobs.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +42,9 @@ def score(
             raise FissuraError(_NO_TAP_MODEL)
         log.info(_NO_TAP_MODEL)
 
-    def execute(home: Home, tasks: list[scoring.Task]) -> Iterable[pa.Table]:
-        return run_tasks(partial(scoring.run, home, threads=1), tasks, ray_address)
-
+    execute = Tasks(home, ray_address)
     where = None if dataset is None else pc.field("dataset") == dataset
-    measure(home, where, ray_address)
+    measure_pending(home, where, execute)
     scored = scoring.score_pending(home, where, execute)
     refresh(home)
     return {"scored": scored}

@@ -3,83 +3,131 @@
 import logging
 import os
 import pickle
+import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from fissura.errors import FissuraError
-from fissura_jobs import cluster
+from fissura.store.home import Home
+from fissura.store.places import Place
+from fissura_jobs import cluster, preflight
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Starting Ray and its workers takes about ten seconds, which a shorter job cannot win back.
-_WORTH_RAY_S = 30
+# What it costs to start Ray and its workers.
+_RAY_START_S = 10
 _TRIAL_S = 2
+_ROUND_BYTES = 256 << 20
+_RETRIES = 5
 
 
-def run_tasks(
-    work: Callable[[T], R], tasks: Sequence[T], address: str | None, more_like_it: float = 0
-) -> Iterator[R]:
-    """The results, in any order. `more_like_it` is how many such calls the job has still to make.
+@dataclass(frozen=True)
+class Tasks:
+    """An executor. It uses Ray if that is running or asked for, or once it would save time."""
 
-    Ray is used if it is running or asked for, or once the job proves to be long.
-    """
-    if not cluster.is_wanted(address):
-        tasks = yield from _on_threads(work, tasks, len(tasks) * (1 + more_like_it))
-    if tasks:
-        cluster.start(address)
-        yield from _on_ray(work, tasks)
+    home: Home
+    ray_address: str | None
+    archive: Place | None = None
+
+    def __call__(self, work: Callable[[T], R], tasks: Iterable[T], count: int) -> Iterator[R]:
+        waiting, early, turn = enumerate(tasks), {}, 0
+        here = () if cluster.is_wanted(self.ray_address) else _on_threads(work, waiting, count)
+        for number, result in chain(here, self._on_ray(work, waiting)):
+            early[number] = result
+            while turn in early:
+                yield early.pop(turn)
+                turn += 1
+
+    def _on_ray(
+        self, work: Callable[[T], R], waiting: Iterator[tuple[int, T]]
+    ) -> Iterator[tuple[int, R]]:
+        if tasks := _next_round(waiting):
+            preflight.start(self.ray_address, self.home, self.archive)
+        while tasks:
+            yield from _round_on_ray(work, tasks)
+            tasks = _next_round(waiting)
 
 
 def _on_threads(
-    work: Callable[[T], R], tasks: Sequence[T], expected: float
-) -> Generator[R, None, list[T]]:
-    """Returns the tasks that are left for Ray."""
-    left, start = [], time.monotonic()
-    pool = ThreadPoolExecutor(os.cpu_count())
+    work: Callable[[T], R], waiting: Iterator[tuple[int, T]], count: int
+) -> Iterator[tuple[int, R]]:
+    """It leaves tasks `waiting` if Python's lock keeps so many cores idle that Ray is quicker."""
+
+    def do_next() -> tuple[int, R]:
+        with taking:
+            number, task = next(waiting)
+        return number, work(task)
+
+    cores, taking = os.cpu_count() or 1, threading.Lock()
+    started, used = time.monotonic(), time.process_time()
+    may_move, pool = cluster.has_extra(), ThreadPoolExecutor(cores)
     try:
         with threadpool_limits(1):  # Each task has one core, as it does in a Ray worker.
-            futures = [pool.submit(work, task) for task in tasks]
-            for done, future in enumerate(futures, 1):
-                if future.cancelled():
-                    left.append(tasks[done - 1])
+            futures = [pool.submit(do_next) for _ in range(count)][::-1]
+            while futures:
+                if (future := futures.pop()).cancelled():
                     continue
                 yield future.result()
-                spent_s = time.monotonic() - start
-                is_long = spent_s > _TRIAL_S and spent_s * (expected / done - 1) > _WORTH_RAY_S
-                if is_long and cluster.has_extra():
-                    pool.shutdown(wait=False, cancel_futures=True)
+                spent_s = time.monotonic() - started
+                idle_s = spent_s - (time.process_time() - used) / cores
+                left = len(futures) / (count - len(futures))
+                if may_move and spent_s > _TRIAL_S and idle_s * left > _RAY_START_S:
+                    may_move = False
+                    cluster.start()  # The threads go on meanwhile.
+                    for unstarted in futures:
+                        unstarted.cancel()
     finally:
         pool.shutdown(cancel_futures=True)
-    return left
 
 
-def _on_ray(work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
+def _next_round(waiting: Iterator[tuple[int, T]]) -> dict[int, bytes]:
+    """Most tasks only say where their work is. Those that carry it must not all be in memory."""
+    tasks, size = {}, 0
+    for number, task in waiting:
+        tasks[number] = pickle.dumps(task)
+        if (size := size + len(tasks[number])) >= _ROUND_BYTES:
+            break
+    return tasks
+
+
+def _round_on_ray(work: Callable[[T], R], tasks: dict[int, bytes]) -> Iterator[tuple[int, R]]:
+    """The tasks of a worker or a node that dies are done again. Only their results are used."""
     import ray.data
 
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
-    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
 
     # Blocks hold task numbers only. The tasks wait in Ray's object store for their worker.
-    stored = [ray.put(task) for task in tasks]
+    shared, stored = ray.put(work), [(number, ray.put(task)) for number, task in tasks.items()]
 
-    def attempt(number: int) -> R | FissuraError | OSError:
+    def attempt(place: int) -> tuple[int, R] | FissuraError | OSError:
+        number, task = stored[place]
         try:
-            return work(ray.get(stored[number]))
+            return number, ray.get(shared)(pickle.loads(ray.get(task)))
         except (FissuraError, OSError) as error:  # Ray would bury the message in tracebacks.
             return error
 
     def run(block: Any) -> Any:
-        return {"result": [pickle.dumps(attempt(number)) for number in block["id"]]}
+        return {"result": [pickle.dumps(attempt(place)) for place in block["id"]]}
 
-    numbers = ray.data.range(len(tasks), override_num_blocks=len(tasks))
-    for row in numbers.map_batches(run, batch_size=None).iter_rows():
-        result = pickle.loads(row["result"])
-        if isinstance(result, Exception):
-            raise result
-        yield result
+    places = ray.data.range(len(tasks), override_num_blocks=len(tasks))
+    results: Any = places.map_batches(run, batch_size=None, max_retries=_RETRIES)
+    try:
+        for block in results.iter_batches(batch_size=None, batch_format="pyarrow"):
+            for result in map(pickle.loads, block["result"].to_pylist()):
+                if isinstance(result, Exception):
+                    raise result
+                yield result
+    except (ray.exceptions.WorkerCrashedError, ray.exceptions.OutOfMemoryError) as error:
+        raise FissuraError(
+            f"A task's worker died {_RETRIES + 1} times, perhaps for want of memory. What was "
+            "committed is kept, and the same command goes on from there."
+        ) from error

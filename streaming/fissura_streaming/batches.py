@@ -50,12 +50,12 @@ def store(
     return Outcome(stored.added, stored.duplicates, rejects, len(stored.rejected))
 
 
-def media_item(kind: str, record: Record) -> Item:
+def media_item(kind: str, record: Record) -> tuple[Item, bytes]:
     if len(data := record.value() or b"") > LARGEST_MESSAGE_BYTES:
         raise FissuraError(f"too large: files come in up to {LARGEST_MESSAGE_BYTES >> 20} MiB")
     fields = messages.decode_headers(headers_of(record))
     media = Media.of(fields.pop("dataset", messages.DEFAULT_DATASET), data)
-    return Item(kind, media, source(record), fields)
+    return Item(kind, media.key, source(record), fields), data
 
 
 def _store_media(home: Home, batch: Batch, progress: Progress) -> Outcome:
@@ -71,8 +71,8 @@ def _store_media(home: Home, batch: Batch, progress: Progress) -> Outcome:
         reasons.update({places[one["path"]]: one["reason"] for one in unreadable})
         rejects.extend(_keep(home, batch, reasons))
 
-    stored = store_media(home, items, progress=progress, reject=reject)
-    return Outcome(stored.files, stored.skipped, rejects, hashes=[i.media.sha256 for i in items])
+    stored = store_media(home, items, progress, reject)
+    return Outcome(stored.files, stored.skipped, rejects, hashes=[item.key[1] for item, _ in items])
 
 
 def _keep(home: Home, batch: Batch, reasons: dict[int, str]) -> list[Row]:

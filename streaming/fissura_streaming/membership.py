@@ -5,7 +5,9 @@ from collections.abc import Collection
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from fissura.errors import FissuraError
+from fissura.store.delta import identity
 from fissura.store.home import Home
+from fissura.store.tables import CONSUMERS
 from fissura_streaming.broker import Broker, Offsets, Partition
 
 _USUAL = {"session.timeout.ms": 10_000, "heartbeat.interval.ms": 1000}
@@ -20,7 +22,7 @@ _REBALANCING = {
 
 def own_name(home: Home) -> str:
     """The client id of this home's consumers, and the name of their group unless it is given."""
-    return f"fissura-{home.identity}"
+    return f"fissura-{identity(home, CONSUMERS)}"
 
 
 def check_group(home: Home, broker: Broker, group: str) -> None:

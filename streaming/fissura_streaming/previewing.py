@@ -6,7 +6,7 @@ import msgspec
 from confluent_kafka import Message
 
 from fissura.errors import FissuraError
-from fissura.media.extracting import extract
+from fissura.media.extracting import Media, extract
 from fissura.store.home import Home
 from fissura.store.tables import Row
 from fissura_streaming.batches import media_item
@@ -39,8 +39,8 @@ def preview(
             continue
         for message in messages:
             try:
-                item = media_item(kind, message)
-                for reason in extract(kind, [item.media])[1].errors.values():
+                item, data = media_item(kind, message)
+                for reason in extract(kind, [Media(*item.key, data)])[1].errors.values():
                     raise FissuraError(reason)
                 rows.append({"message": item.source, "kind": kind, **item.fields})
             except FissuraError as error:

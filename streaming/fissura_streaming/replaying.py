@@ -3,13 +3,12 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import TypedDict
 
 from fissura.errors import FissuraError
-from fissura.media.archives import Entry, list_entries
-from fissura.media.descriptions import Options, describe, is_manifest
+from fissura.media.archives import Entry, Reader, is_manifest, list_entries
+from fissura.media.descriptions import Options, describe
 from fissura.media.extracting import kind_of
 from fissura.readings.columns import Columns
 from fissura.readings.logger_files import SUFFIXES, read_logger_file, summary
@@ -45,8 +44,8 @@ def replay(
     """
     root, columns = Path(path), columns or Columns()
     options = Options(layout, structure, crack, None, columns.zone or "UTC", columns.date_order)
-    with ExitStack() as stack:
-        entries = list_entries(root, stack)
+    with Reader() as reader:
+        entries = list_entries(root)
         described, rejected = describe(entries, root.resolve().name, options)
         loggers = [
             e for e in entries if e.path.lower().endswith(SUFFIXES) and not is_manifest(e.path)
@@ -61,7 +60,7 @@ def replay(
                     if fields is None:
                         yield from _readings(entry, structure, columns, result)
                     else:
-                        yield _media(entry, fields)
+                        yield _media(entry.path, reader.read(entry), fields)
                 except FissuraError as error:
                     rejected.append(Reject(path=entry.path, reason=error.without(entry.path)))
 
@@ -83,9 +82,8 @@ def _readings(
             yield reading_message(Reading(**row | {"drivers": drivers}))
 
 
-def _media(entry: Entry, fields: Row) -> Message:
-    data = entry.read()
+def _media(path: str, data: bytes, fields: Row) -> Message:
     if len(data) > LARGEST_MESSAGE_BYTES - _ROOM_FOR_HEADERS:
         limit = f"{LARGEST_MESSAGE_BYTES >> 20} MiB"
         raise FissuraError(f"over the {limit} that a message holds: use `fissura ingest`")
-    return media_message(str(kind_of(entry.path)), data, fields)
+    return media_message(str(kind_of(path)), data, fields)

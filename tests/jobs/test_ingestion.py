@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import fissura
-from fissura.media import archives, ingesting, storing
+from fissura.media import archives, storing
+from fissura.store import writes
 from fissura.taps.features import TapSettings, mfcc
 from fissura_jobs import ingest
 from support import samples
@@ -135,7 +136,7 @@ def test_a_run_that_stops_between_its_commits_is_finished_by_the_next(home, tmp_
         with pytest.raises(ZeroDivisionError):
             ingest(folder, home=home)
     samples.write(folder, {"e.wav": samples.recording(5, taps=1)})
-    monkeypatch.setattr(ingesting, "_CHUNK_BYTES", 100_000)
+    monkeypatch.setattr(writes, "_MOST_WAITING", 2)
     assert ingest(folder, home=home)["files"] == 5
     tables = fissura.status(home=home)["tables"]
     assert (tables["taps"], tables["photos"]) == (6, 2)

@@ -17,8 +17,9 @@ from fissura_jobs import ingest, score, train
 from fissura_jobs.networks.building import build
 from fissura_jobs.training import loop
 from fissura_jobs.training.calibrating import calibrate
+from fissura_jobs.training.folders import run_folder
 from fissura_jobs.training.learning import make_lesson
-from fissura_jobs.training.plan import Data, Plan, run_folder
+from fissura_jobs.training.plan import Data, Plan
 from fissura_jobs.training.recipes import choose
 from support import samples
 

@@ -58,7 +58,7 @@ def evaluations(home: Home) -> None:
     layout.table("Evaluation reports", "evaluations", rows, _EVALUATIONS, empty)
     for page in (one["page"] for one in every if one["page"].name == address.get("report")):
         st.download_button("Download this report", page.read_bytes, page.name, on_click="ignore")
-        st.iframe(page, height=900)
+        st.iframe(page.read_bytes().decode(), height=900)
 
 
 def sweeps(home: Home) -> None:

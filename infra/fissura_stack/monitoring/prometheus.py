@@ -21,7 +21,8 @@ def start_prometheus(home: Home, metrics_port: int, stack: ExitStack) -> list[Se
     program = shutil.which("prometheus")
     if program is None:
         raise FissuraError("There is no `prometheus` on PATH.")
-    folder = home.path / "prometheus"
+    # Prometheus needs a disk, which a home in S3 is not.
+    folder = home.path / "prometheus" if isinstance(home.path, Path) else Path("fissura-prometheus")
     folder.mkdir(parents=True, exist_ok=True)
     servers, managers = [], []
     if manager := shutil.which("alertmanager") or shutil.which("prometheus-alertmanager"):

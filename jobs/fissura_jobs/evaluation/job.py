@@ -1,7 +1,6 @@
 """A model's scores on groups that it never saw, and a report that shows why."""
 
 import os
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +12,10 @@ from fissura.models import inputs, registry
 from fissura.models.bundle import Bundle
 from fissura.models.promotion import Compared, compare
 from fissura.models.scores import Scores, scores, scores_of, truth, unseen
-from fissura.naming import plain
+from fissura.naming import page_place, plain
+from fissura.store import places
 from fissura.store.home import Home, HomeLike
+from fissura.store.places import Place
 from fissura_jobs import cluster
 from fissura_jobs.documents import write_json
 from fissura_jobs.evaluation import measures
@@ -90,21 +91,17 @@ def evaluate(
     if path:
         from fissura_jobs.evaluation.report import render  # Its libraries are slow to load.
 
-        write_json(path.with_suffix(".json"), result)
-        path.write_text(render(result, bundle, rows, outputs), "utf-8")
+        write_json(path.parent / f"{path.name.rpartition('.')[0]}.json", result)
+        places.put(path, render(result, bundle, rows, outputs).encode())
     return result
 
 
 def _report_path(
     home: Home, bundle: Bundle, dataset: str, report: str | os.PathLike[str] | bool
-) -> Path | None:
+) -> Place | None:
     if report is False:
         return None
     cluster.require_extra(ray=False)
     if report is True:
         return home.reports / f"{bundle.name.replace('/', '-')}-on-{plain(dataset)}.html"
-    if Path(report).suffix.lower() not in (".html", ".htm"):
-        raise FissuraError(
-            f"The report is a web page. Give it a name like {Path(report).stem}.html."
-        )
-    return Path(report)
+    return page_place(report)

@@ -1,6 +1,6 @@
 """From a trained graph to a published model: calibration, what is familiar, scores and card."""
 
-import shutil
+import hashlib
 import tempfile
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -18,6 +18,7 @@ from fissura.models.card import Card
 from fissura.models.familiarity import Familiar, signatures
 from fissura.models.network import Network
 from fissura.models.scores import Scores, scores_of, truth
+from fissura.store.places import Place
 from fissura.taps.features import TapSettings, mfcc
 from fissura_jobs.augmentation.noise import with_noise
 from fissura_jobs.documents import write_json
@@ -42,9 +43,9 @@ class Trained(TypedDict):
     metrics: Metrics
 
 
-def publish(plan: Plan, run: Path) -> Trained:
+def publish(plan: Plan, run: Place) -> Trained:
     home, kind = plan.data.home, plan.data.kind
-    with tempfile.TemporaryDirectory(dir=run, ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "bundle")
         bundle = finish(plan, run, folder)
         tested, aside = (scores_of(home, bundle, f) for f in (plan.split.test, plan.split.aside))
@@ -61,21 +62,23 @@ def publish(plan: Plan, run: Path) -> Trained:
     }
 
 
-def finish(plan: Plan, run: Path, folder: Path) -> Bundle:
+def finish(plan: Plan, run: Place, folder: Path) -> Bundle:
     """Make a bundle in a new `folder`. It has no scores yet."""
     data, settings = plan.data, plan.recipe.settings
     folder.mkdir()
     for name in (GRAPH, WEIGHTS):
-        shutil.copy(run / name, folder)
+        (folder / name).write_bytes((run / name).read_bytes())
+    graph = (folder / GRAPH).read_bytes()
     pq.write_table(plan.split.seen.select(["sha256", "group"]), folder / SEEN, compression="zstd")
     card = Card(
         kind=data.kind,
         network=plan.recipe.network,
+        graph_sha256=hashlib.sha256(graph).hexdigest(),
         classes=data.classes,
         sound_class=data.sound_class,
         settings=asdict(settings),
         recipe=plan.recipe.options | {"recorded_noise": data.noise is not None},
-        calibration=_calibration(plan, Network(folder / GRAPH, settings)),
+        calibration=_calibration(plan, Network(graph, settings)),
         dataset=data.name,
         data_version=data.version,
         simulated=pc.any(data.files["simulated"]).as_py() or False,

@@ -7,10 +7,11 @@ from typing import Any
 
 from fissura.errors import FissuraError
 from fissura.store.home import Home, HomeLike
-from fissura_jobs import cluster
+from fissura_jobs import cluster, preflight
 from fissura_jobs.training import progress, recipes
 from fissura_jobs.training.finishing import Trained, publish
-from fissura_jobs.training.plan import Data, Plan, run_folder
+from fissura_jobs.training.folders import run_folder
+from fissura_jobs.training.plan import Data, Plan
 from fissura_jobs.training.workers import follow
 
 log = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ def train(
     sizes = (len(plan.split.seen), len(plan.split.test) + len(plan.split.aside))
     log.info("Training %s on %d files, with %d held out", plan.recipe.network, *sizes)
     if ray:
-        cluster.start(ray_address)
+        preflight.start(ray_address, data.home)
         from fissura_jobs.training import launching  # Ray reads its settings on import.
 
         launching.runs_at_once(workers, gpu)

@@ -12,6 +12,7 @@ from ray.train.collective import broadcast_from_rank_zero
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from fissura.errors import FissuraError
+from fissura.store import places
 from fissura_jobs.training.workers import Work
 
 _RESTARTS = 3
@@ -46,14 +47,16 @@ def threads_each(workers: int) -> int:
 def on_ray_train(work: Work) -> list[Future[None]]:
     """Workers that die are replaced, and go on from the run's checkpoint."""
     logging.getLogger("ray.train").setLevel(logging.ERROR)
+    filesystem, path = places.for_arrow(work.folder / "ray")
     trainer = DataParallelTrainer(
         _do,
         train_loop_config={"work": work},
         backend_config=_OwnGroup(),
         scaling_config=ray.train.ScalingConfig(num_workers=work.workers, use_gpu=work.gpu),
         run_config=ray.train.RunConfig(
-            name=work.scratch.name,
-            storage_path=str(work.folder / "ray"),
+            name=work.wanted.name,
+            storage_path=path,
+            storage_filesystem=filesystem,
             failure_config=ray.train.FailureConfig(max_failures=_RESTARTS),
         ),
     )

@@ -1,7 +1,6 @@
 """From a plan to a trained graph in a folder. With or without Ray, each process runs this."""
 
 from collections.abc import Generator
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,6 +15,7 @@ from fissura.media import labels
 from fissura.models import inputs
 from fissura.models.card import Epoch
 from fissura.models.scores import truth
+from fissura.store.places import Place
 from fissura.taps.features import TapSettings
 from fissura_jobs.networks.building import build
 from fissura_jobs.training import progress
@@ -28,7 +28,7 @@ _CHECKPOINT = "checkpoint.pt"
 _SAMPLE = 128
 
 
-def learn(plan: Plan, folder: Path, gpu: bool, threads: int = 0) -> Generator[list[Epoch]]:
+def learn(plan: Plan, folder: Place, gpu: bool, threads: int = 0) -> Generator[list[Epoch]]:
     """Yields the epochs so far. The graph and weights are written before the last is yielded."""
     if gpu and not torch.cuda.is_available():
         raise FissuraError("torch finds no CUDA GPU on this machine.")
@@ -64,7 +64,7 @@ def make_lesson(plan: Plan, rows: pa.Table) -> Lesson:
     return Lesson(examples, plan.folds(rows), labels.widths_mm(plan.data.classes))
 
 
-def save(network: nn.Module, lesson: Lesson, plan: Plan, folder: Path) -> None:
+def save(network: nn.Module, lesson: Lesson, plan: Plan, folder: Place) -> None:
     rng = np.random.default_rng(plan.seed)
     sample = lesson.examples.batch(rng.permutation(len(lesson.folds))[:_SAMPLE], _first_tile, rng)
     export(network, sample.inputs, folder, plan.recipe.is_plain and plan.recipe.maps_cracks)

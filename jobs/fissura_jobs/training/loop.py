@@ -1,10 +1,10 @@
 """The training loop of every network. It knows nothing of Ray."""
 
+import io
 import math
 import time
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from torch import Tensor, nn
 
 from fissura.models import inputs
 from fissura.models.card import Epoch
+from fissura.store import places
+from fissura.store.places import Place
 from fissura_jobs.training.examples import Examples, Judge, Numbers
 from fissura_jobs.training.pacing import pace
 from fissura_jobs.training.recipes import Recipe
@@ -42,7 +44,7 @@ def fit(
     recipe: Recipe,
     seed: int,
     device: torch.device,
-    checkpoint: Path | None = None,
+    checkpoint: Place | None = None,
     mixed_precision: bool = False,
 ) -> Iterator[list[Epoch]]:
     """Train an ensemble in place. Yields, after each epoch, all the epochs so far.
@@ -180,14 +182,14 @@ def _settle_batch_norm(network: nn.Module, batches: list[tuple[Tensor, ...]]) ->
     network.eval()
 
 
-def _save(path: Path, stateful: dict[str, Any], epochs: list[Epoch]) -> None:
+def _save(path: Place, stateful: dict[str, Any], epochs: list[Epoch]) -> None:
     state = {name: thing.state_dict() for name, thing in stateful.items()}
-    torch.save(state | {"epochs": [astuple(epoch) for epoch in epochs]}, path.with_suffix(".part"))
-    path.with_suffix(".part").replace(path)
+    torch.save(state | {"epochs": [astuple(epoch) for epoch in epochs]}, saved := io.BytesIO())
+    places.put(path, saved.getvalue())
 
 
-def _load(path: Path, stateful: dict[str, Any], device: torch.device) -> list[Epoch]:
-    state = torch.load(path, device, weights_only=True)
+def _load(path: Place, stateful: dict[str, Any], device: torch.device) -> list[Epoch]:
+    state = torch.load(io.BytesIO(path.read_bytes()), device, weights_only=True)
     for name, thing in stateful.items():
         thing.load_state_dict(state[name])
     return [Epoch(*figures) for figures in state["epochs"]]

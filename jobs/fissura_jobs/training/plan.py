@@ -1,20 +1,13 @@
-"""What is to be trained, and the folder in which the run keeps its state."""
+"""What is to be trained."""
 
-import hashlib
 import logging
 import os
-import shutil
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 import pyarrow as pa
-from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from fissura.errors import FissuraError
@@ -125,18 +118,3 @@ def _sound_class(classes: list[str], stated: str | None) -> str | None:
     if stated not in classes or labels.is_damaged(stated):
         raise FissuraError(f"{stated!r} cannot mean sound. The classes are: {', '.join(classes)}.")
     return stated
-
-
-@contextmanager
-def run_folder(home: Home, name: str, identity: object) -> Iterator[Path]:
-    """A folder that the same command finds again. It is removed once its run has succeeded."""
-    digest = hashlib.sha256(msgspec.json.encode(identity)).hexdigest()
-    folder = home.runs / f"{name}-{digest[:12]}"
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / "lock").acquire(blocking=False)
-    except Timeout as error:
-        raise FissuraError("The same run is under way in another process.") from error
-    with lock:
-        yield folder
-        shutil.rmtree(folder, ignore_errors=True)

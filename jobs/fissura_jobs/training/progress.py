@@ -1,26 +1,24 @@
 """The file through which a run says how far it has come."""
 
 import logging
-from pathlib import Path
 
 import msgspec
 
 from fissura.models.card import Epoch
+from fissura.store import places
+from fissura.store.places import Place
 
 log = logging.getLogger(__name__)
 
 _FILE = "epochs.json"
 
 
-def write(folder: Path, epochs: list[Epoch]) -> None:
-    draft = folder / f"{_FILE}.part"
-    draft.write_bytes(msgspec.json.encode(epochs))
-    draft.replace(folder / _FILE)
+def write(folder: Place, epochs: list[Epoch]) -> None:
+    places.put(folder / _FILE, msgspec.json.encode(epochs))
 
 
-def read(folder: Path) -> list[Epoch]:
-    path = folder / _FILE
-    return msgspec.json.decode(path.read_bytes(), type=list[Epoch]) if path.exists() else []
+def read(folder: Place) -> list[Epoch]:
+    return msgspec.json.decode(places.get(folder / _FILE) or b"[]", type=list[Epoch])
 
 
 def show(epochs: list[Epoch], planned: int) -> None:

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from fissura.errors import FissuraError
 from fissura.store.home import Home, HomeLike
-from fissura_jobs import cluster
+from fissura_jobs import cluster, preflight
 from fissura_jobs.documents import write_json
 from fissura_jobs.training.finishing import Trained, publish
-from fissura_jobs.training.plan import Data, Plan, run_folder
+from fissura_jobs.training.folders import run_folder
+from fissura_jobs.training.plan import Data, Plan
 from fissura_jobs.tuning import sweeps
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def tune(
     cluster.require_extra()
     data = Data.read(Home.at(home), kind, dataset, noise, sound, with_reviews)
     Plan.make(data, searched.options(kind, searched.first_point(kind)), seed)  # Is there enough?
-    cluster.start(ray_address)
+    preflight.start(ray_address, data.home)
     from fissura_jobs.tuning.trials import run  # Ray reads its settings on import.
 
     identity = (data.fingerprint, searched, seed, workers, gpu)

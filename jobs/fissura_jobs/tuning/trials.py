@@ -2,10 +2,10 @@
 
 import logging
 import signal
+import uuid
 from collections.abc import Generator
 from concurrent.futures import Future
 from contextlib import closing
-from pathlib import Path
 from typing import Any, TypedDict
 
 import optuna
@@ -17,6 +17,8 @@ from ray.tune.search.optuna import OptunaSearch
 
 from fissura.errors import FissuraError
 from fissura.models.card import Epoch
+from fissura.store import places
+from fissura.store.places import Place
 from fissura_jobs.training import launching, progress
 from fissura_jobs.training.plan import Data, Plan
 from fissura_jobs.training.workers import Work, follow
@@ -47,7 +49,7 @@ class _Logged(tune.Callback):
         log.info("Trial %d: %s", ended, describe(_trial(trial.config, trial.last_result)))
 
 
-def run(data: Data, sweep: Sweep, seed: int, folder: Path, workers: int, gpu: bool) -> list[Trial]:
+def run(data: Data, sweep: Sweep, seed: int, folder: Place, workers: int, gpu: bool) -> list[Trial]:
     """Each trial leaves its graph in `folder / id`. A sweep that was stopped there goes on."""
     at_once = min(launching.runs_at_once(workers, gpu), sweep.trials)
     logging.getLogger("ray.tune").setLevel(logging.ERROR)
@@ -59,9 +61,12 @@ def run(data: Data, sweep: Sweep, seed: int, folder: Path, workers: int, gpu: bo
     # A trial of several workers only follows them, and holds no core of its own.
     needs = [each] if workers == 1 else [{}, *[each] * workers]
     trainable = tune.with_resources(work, tune.PlacementGroupFactory(needs))
-    if tune.Tuner.can_restore(str(folder / _NAME)):
+    filesystem, path = places.for_arrow(folder)
+    if tune.Tuner.can_restore(f"{path}/{_NAME}", filesystem):
         log.info("Going on with a sweep that was stopped")
-        tuner = tune.Tuner.restore(str(folder / _NAME), trainable, resume_errored=True)
+        tuner = tune.Tuner.restore(
+            f"{path}/{_NAME}", trainable, resume_errored=True, storage_filesystem=filesystem
+        )
     else:
         search = OptunaSearch(
             points_to_evaluate=[sweep.first_point(data.kind)],
@@ -83,7 +88,8 @@ def run(data: Data, sweep: Sweep, seed: int, folder: Path, workers: int, gpu: bo
             ),
             run_config=tune.RunConfig(
                 name=_NAME,
-                storage_path=str(folder),
+                storage_path=path,
+                storage_filesystem=filesystem,
                 verbose=0,
                 callbacks=[_Logged()],
                 failure_config=tune.FailureConfig(max_failures=2),
@@ -135,12 +141,12 @@ def _work(
     data: Data,
     sweep: Sweep,
     seed: int,
-    folder: Path,
+    folder: Place,
     workers: int,
     gpu: bool,
 ) -> None:
     folder /= tune.get_context().get_trial_id()
-    folder.mkdir(exist_ok=True)
+    places.make_folder(folder)
     try:
         plan = Plan.make(data, sweep.options(data.kind, point), seed)
         reached = 0
@@ -154,7 +160,7 @@ def _work(
         tune.report({"stage": _STAGES, "brier": 2.0, "error": str(error)})
 
 
-def _epochs(plan: Plan, folder: Path, workers: int, gpu: bool) -> Generator[list[Epoch]]:
+def _epochs(plan: Plan, folder: Place, workers: int, gpu: bool) -> Generator[list[Epoch]]:
     if len(done := progress.read(folder)) == plan.recipe.epochs:
         yield done
     elif workers > 1:
@@ -168,4 +174,5 @@ def _epochs(plan: Plan, folder: Path, workers: int, gpu: bool) -> Generator[list
 def _as_tasks(work: Work) -> list[Future[None]]:
     """They end with the trial. Ray Train's workers would keep their cores when ASHA stops it."""
     task: Any = ray.remote(num_gpus=int(work.gpu), max_calls=1, max_retries=0)(Work.do)
-    return [task.remote(work, rank, "meeting").future() for rank in range(work.workers)]
+    name = uuid.uuid4().hex
+    return [task.remote(work, rank, name).future() for rank in range(work.workers)]

@@ -20,7 +20,7 @@ def refresh(home: Home) -> None:
     catches up on facts whose writer was stopped before it got here.
     """
     refresh_widths(home)
-    if not home.tables.exists():
+    if not home.exists():
         return
     for snapshot in attempts(home, ASSESSMENTS):
         # Opened before the readings, so that it never covers more of them than are seen here.

@@ -1,89 +1,132 @@
-"""The files in a folder, zip or tar. Nothing is unpacked to disk."""
+"""The files of a folder, zip or tar, on a disk or in S3: listing them, and reading them."""
 
-import io
-import lzma
 import os
-import tarfile
+import posixpath
 import unicodedata
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fissura.errors import FissuraError
+from fissura.media.holders import READ_ERRORS, Folder, Holder, InMemory, Member, Tar, Zip
+from fissura.media.holders import Upload as Upload
+from fissura.store.buckets import S3Path
+from fissura.store.places import Place
 
 Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
-LARGEST_FILE_BYTES = 1 << 30
+LARGEST_FILE_BYTES = 4 << 30
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-
+_MANIFESTS = ("manifest.csv", "manifest.xlsx")
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
-_READ_ERRORS = (
-    OSError,
-    EOFError,
-    RuntimeError,
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    zlib.error,
-    lzma.LZMAError,
-)
+_NESTED = "an archive inside an archive: unpack the outer one"
+_REQUESTS_AT_ONCE = 16
+_IN_MEMORY = InMemory()
 
 
-class Upload(NamedTuple):
-    """A file that is in memory. Its name is only ever text."""
+class Entry(NamedTuple):
+    """A file by its path below the root. What will not open has a `problem`.
 
-    name: str
-    data: bytes
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A file by its path below the root. A folder or archive that will not open has a `problem`."""
+    It says only where the file is, so a worker on another machine can read it.
+    """
 
     path: str
-    _read: Callable[[], bytes] = bytes
+    size: int
+    holder: Holder
+    spot: Any
+    stamp: str | None = None
     problem: str | None = None
 
     def read(self) -> bytes:
+        with Reader() as reader:
+            return reader.read(self)
+
+
+class Reader(ExitStack):
+    """It keeps the last archive open, so entries are quickest to read in their order."""
+
+    _holder: Holder | None = None
+    _read: Callable[[Any], bytes]
+
+    def read(self, entry: Entry) -> bytes:
+        if entry.problem:
+            raise FissuraError(entry.problem)
+        if entry.size > LARGEST_FILE_BYTES:
+            raise FissuraError(
+                f"larger than the limit of {LARGEST_FILE_BYTES >> 30} GiB for one file"
+            )
         try:
-            return self._read()
-        except _READ_ERRORS as error:
+            if entry.holder is not self._holder:
+                self.close()
+                self._holder = None
+                self._read, self._holder = entry.holder.open(self), entry.holder
+            return self._read(entry.spot)
+        except READ_ERRORS as error:
             raise FissuraError(f"cannot be read: {error}") from error
 
+    def loaded(self, entry: Entry) -> Entry:
+        """With its content as its `spot`, or with its problem."""
+        try:
+            return Entry(entry.path, entry.size, _IN_MEMORY, self.read(entry))
+        except FissuraError as error:
+            return Entry(entry.path, 0, _IN_MEMORY, b"", problem=str(error))
 
-def list_entries(root: Path, stack: ExitStack) -> list[Entry]:
-    """Every file, in the order that reads fastest. `stack` keeps archives open.
+    def portable(self, entry: Entry) -> Entry:
+        """Loaded, if a worker would have to unpack all that comes before it."""
+        is_slow = isinstance(entry.holder, Tar) and entry.holder.is_compressed
+        return self.loaded(entry) if is_slow else entry
+
+
+def load(entries: Sequence[Entry]) -> list[Entry]:
+    """Each as `Reader.loaded` gives it."""
+    holders = {entry.holder for entry in entries[:1]}
+    if any(isinstance(one, Folder) and isinstance(one.place, S3Path) for one in holders):
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:  # Most of a request is waiting.
+            return list(pool.map(_loaded_alone, entries))
+    with Reader() as reader:
+        return [reader.loaded(entry) for entry in entries]
+
+
+def _loaded_alone(entry: Entry) -> Entry:
+    with Reader() as reader:
+        return reader.loaded(entry)
+
+
+def list_entries(root: Place) -> list[Entry]:
+    """Every file, in the order that reads fastest.
 
     An archive inside a folder is listed as if it were a folder.
     """
     if not root.exists():
         raise FissuraError(f"{root}: no such file or folder.")
+    root = root.absolute() if isinstance(root, Path) else root  # Workers start elsewhere.
     if root.is_dir():
-        return list(_folder(root, "", stack, {root.resolve()}))
-    if _is_archive(root.name):
-        return _archive(root, "", stack)
-    return [Entry(root.name, partial(_file, root))]
+        folder = Folder(root)
+        return list(_with_archives(folder, folder.members(lambda name: not _is_litter(name))))
+    member = (folder := Folder(root.parent)).member(root.name)
+    if _is_archive(root.name) and not member.problem:
+        return _archive(root, member, "")
+    return [_entry(folder, member)]
 
 
-def list_uploads(uploads: Sequence[Upload], stack: ExitStack) -> Iterator[Entry]:
+def list_uploads(uploads: Sequence[Upload]) -> Iterator[Entry]:
     """As `list_entries`, for a folder that held these."""
     for upload in uploads:
-        path = tidy_path(upload.name)
+        member = Member(upload.name, len(upload.data), upload.data)
+        entry = _entry(_IN_MEMORY, member)
         try:
-            if _is_archive(path):
-                yield from _archive(upload, path + "/" if uploads[1:] else "", stack)
-            elif not _is_litter(path):
-                yield Entry(path, partial(bytes, upload.data))
+            if _is_archive(entry.path):
+                yield from _archive(upload, member, entry.path + "/" if uploads[1:] else "")
+            elif not _is_litter(entry.path):
+                yield entry
         except FissuraError as error:
-            yield Entry(path, problem=error.without(upload.name))
+            yield entry._replace(problem=error.without(upload.name))
 
 
-def _is_archive(name: str) -> bool:
-    return name.lower().endswith(_ARCHIVE_SUFFIXES)
+def is_manifest(path: str) -> bool:
+    return posixpath.basename(path).lower() in _MANIFESTS
 
 
 def file_names(files: Files) -> list[str]:
@@ -94,82 +137,59 @@ def file_names(files: Files) -> list[str]:
 
 
 def read_file(path: Path) -> bytes:
-    return Entry(path.name, partial(_file, path)).read()
+    if not path.exists():
+        raise FissuraError("no such file")
+    folder = Folder(path.parent)
+    return _entry(folder, folder.member(path.name)).read()
 
 
 def tidy_path(path: str) -> str:
     """One spelling for paths from Windows, macOS and Linux."""
-    path = path.encode(errors="backslashreplace").decode() if not path.isascii() else path
-    parts = unicodedata.normalize("NFC", path).replace("\\", "/").split("/")
-    return "/".join(part for part in parts if part not in ("", "."))
+    if not path.isascii():
+        path = unicodedata.normalize("NFC", path.encode(errors="backslashreplace").decode())
+    return "/".join([part for part in path.replace("\\", "/").split("/") if part not in ("", ".")])
+
+
+def _is_archive(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVE_SUFFIXES)
 
 
 def _is_litter(path: str) -> bool:
-    return any(p.lower() in _LITTER or (p[0] == "." and p != "..") for p in path.split("/") if p)
+    for part in path.lower().split("/"):
+        if part in _LITTER or (part[:1] == "." and part != ".."):
+            return True
+    return False
 
 
-def _folder(folder: Path, prefix: str, stack: ExitStack, visited: set[Path]) -> Iterator[Entry]:
-    for child in sorted(folder.iterdir(), key=str):
-        path = prefix + tidy_path(child.name)
-        if _is_litter(child.name):
-            continue
+def _entry(holder: Holder, member: Member, prefix: str = "") -> Entry:
+    name, size, spot, stamp, problem = member
+    holder = _IN_MEMORY if isinstance(spot, bytes) else holder
+    return Entry(prefix + tidy_path(name), size, holder, spot, stamp, problem)
+
+
+def _with_archives(folder: Folder, members: Iterable[Member]) -> Iterator[Entry]:
+    for member in members:
+        entry = _entry(folder, member)
         try:
-            if child.is_dir():
-                if child.resolve() not in visited:  # A link may lead back up.
-                    yield from _folder(child, path + "/", stack, visited | {child.resolve()})
-            elif _is_archive(child.name):
-                yield from _archive(child, path + "/", stack)
+            if _is_archive(member.name) and not member.problem:
+                yield from _archive(folder.place / member.name, member, entry.path + "/")
             else:
-                yield Entry(path, partial(_file, child))
-        except (FissuraError, OSError) as error:
-            yield Entry(path, problem=str(error))
+                yield entry
+        except FissuraError as error:
+            yield entry._replace(problem=error.without(posixpath.basename(member.name)))
 
 
-def _archive(file: Path | Upload, prefix: str, stack: ExitStack) -> list[Entry]:
-    members: list[tuple[str, Callable[[], bytes]]]
+def _archive(file: Place | Upload, whole: Member, prefix: str) -> list[Entry]:
+    holder = Zip(file, whole) if file.name.lower().endswith(".zip") else Tar(file, whole)
     try:
-        opened = stack.enter_context(
-            io.BytesIO(file.data) if isinstance(file, Upload) else file.open("rb")
-        )
-        if file.name.lower().endswith(".zip"):
-            zipped = stack.enter_context(zipfile.ZipFile(opened))
-            files = [m for m in zipped.infolist() if not m.is_dir()]
-            members = [(m.filename, partial(_zip_member, zipped, m)) for m in files]
-        else:
-            tar = stack.enter_context(tarfile.open(fileobj=opened))  # noqa: SIM115
-            members = [(m.name, partial(_tar_member, tar, m)) for m in tar if not m.isdir()]
-    except _READ_ERRORS as error:
+        members = holder.members(is_manifest)
+    except READ_ERRORS as error:
         raise FissuraError(f"{file.name}: not a readable archive: damaged or cut off.") from error
-    tidied = ((tidy_path(name), read) for name, read in members)
-    nested = "an archive inside an archive: unpack the outer one"
+    except FissuraError as error:
+        raise FissuraError(f"{file.name}: {error}.") from error
+    entries = (_entry(holder, member, prefix) for member in members)
     return [
-        Entry(prefix + name, read, nested if _is_archive(name) else None)
-        for name, read in tidied
-        if not _is_litter(name)
+        entry._replace(problem=_NESTED) if _is_archive(entry.path) else entry
+        for entry in entries
+        if not _is_litter(entry.path)
     ]
-
-
-def _check_size(size: int) -> None:
-    if size > LARGEST_FILE_BYTES:
-        raise FissuraError(f"larger than the limit of {LARGEST_FILE_BYTES >> 30} GiB for one file")
-
-
-def _file(path: Path) -> bytes:
-    if not path.is_file():
-        raise FissuraError("not a regular file" if path.exists() else "no such file")
-    _check_size(path.stat().st_size)
-    return path.read_bytes()
-
-
-def _zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    _check_size(member.file_size)
-    with archive.open(member) as file:
-        return file.read(member.file_size)
-
-
-def _tar_member(archive: tarfile.TarFile, member: tarfile.TarInfo) -> bytes:
-    _check_size(member.size)
-    file = archive.extractfile(member) if member.isfile() else None
-    if file is None:
-        raise FissuraError("not a regular file")
-    return file.read()

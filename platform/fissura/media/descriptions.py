@@ -10,7 +10,7 @@ import pandas as pd
 
 from fissura.errors import FissuraError
 from fissura.media import labels
-from fissura.media.archives import Entry, tidy_path
+from fissura.media.archives import Entry, is_manifest, tidy_path
 from fissura.media.extracting import kind_of
 from fissura.sheets.numbers import parse_numbers
 from fissura.sheets.reading import read_sheet
@@ -19,7 +19,6 @@ from fissura.store.tables import Row
 from fissura.store.writes import Reject
 from fissura.widths import scales
 
-_MANIFESTS = ("manifest.csv", "manifest.xlsx")
 _PATH_HEADERS = ("path", "file", "filename")
 _SCALE_HEADERS = ("mm per px", "mm per pixel", "mm px", "mm pixel")
 _FIELDS = ("label", "group", "structure", "crack", "time", "date", "simulated")
@@ -38,10 +37,6 @@ class Options:
     mm_per_px: float | None = None
 
 
-def is_manifest(path: str) -> bool:
-    return posixpath.basename(path).lower() in _MANIFESTS
-
-
 def describe(
     entries: Sequence[Entry], root_name: str, options: Options
 ) -> tuple[list[tuple[Entry, Row]], list[Reject]]:
@@ -57,10 +52,11 @@ def describe(
     given |= {"mm_per_px": options.mm_per_px} if options.mm_per_px else {}
     # Windows ignores letter case, so a manifest typed there may too.
     by_case = {path.casefold(): path for path in listed}
-    paths = {entry.path for entry in entries}
+    paths = {entry.path for entry in entries if listed}
     described = []
     rejected = [Reject(path=entry.path, reason=entry.problem) for entry in entries if entry.problem]
-    for entry in (entry for entry in entries if kind_of(entry.path)):
+    unreadable = {reject["path"] for reject in rejected}
+    for entry in (entry for entry in entries if kind_of(entry.path) and not entry.problem):
         name = entry.path if entry.path in listed else by_case.get(entry.path.casefold(), "")
         cells = listed.pop(name, ("", {}))[1] if name == entry.path or name not in paths else {}
         try:
@@ -78,6 +74,7 @@ def describe(
     rejected += [
         Reject(path=path, reason=f"{place} lists it, but there is no such recording or photo")
         for path, (place, _) in listed.items()
+        if path not in unreadable
     ]
     return described, rejected
 

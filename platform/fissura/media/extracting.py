@@ -1,7 +1,6 @@
 """From the bytes of recordings and photos to rows of the feature tables."""
 
 import hashlib
-import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,6 +23,7 @@ Settings = TapSettings | PhotoSettings
 DEFAULT_SETTINGS: dict[str, Settings] = {"tap": TapSettings(), "photo": PhotoSettings()}
 EMPTY = "the file is empty"
 NO_TAP = "no hammer tap stands out in the recording"
+_KINDS = dict.fromkeys(audio.SUFFIXES, "tap") | dict.fromkeys(images.SUFFIXES, "photo")
 
 
 class Media(NamedTuple):
@@ -57,8 +57,7 @@ class Outcome:
 
 
 def kind_of(path: str) -> str | None:
-    suffix = posixpath.splitext(path)[1].lower()
-    return "tap" if suffix in audio.SUFFIXES else "photo" if suffix in images.SUFFIXES else None
+    return _KINDS.get(path[path.rfind(".") :].lower())
 
 
 def encode_settings(settings: Settings) -> str:

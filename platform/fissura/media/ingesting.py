@@ -1,32 +1,32 @@
-"""Walking an archive into the feature tables, one commit for each chunk of it."""
+"""Walking an archive into the feature tables, with a commit every few seconds."""
 
 import hashlib
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import NotRequired, Protocol, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from fissura.cracks.refreshing import refresh
 from fissura.errors import FissuraError
-from fissura.imports.ledger import enter
-from fissura.media.archives import Entry, Upload, list_entries, list_uploads
-from fissura.media.descriptions import Options, describe, is_manifest
-from fissura.media.extracting import Media, kind_of
-from fissura.media.storing import Item, Staged, Task, store_media
+from fissura.executing import Executor
+from fissura.imports import ledger
+from fissura.media import stamps
+from fissura.media.archives import Entry, Upload, is_manifest, list_entries, list_uploads
+from fissura.media.descriptions import Options, describe
+from fissura.media.extracting import kind_of
+from fissura.media.fetching import Fetched, fetch
+from fissura.media.storing import Item, Staged, record
+from fissura.store.buckets import S3Path
 from fissura.store.home import Home
+from fissura.store.places import Place
 from fissura.store.tables import Row
-from fissura.store.writes import Reject, add_rejects
+from fissura.store.writes import Reject, add_rejects, spells
 
 log = logging.getLogger(__name__)
 
-_CHUNK_BYTES = 256 << 20
-
-
-class ChunkExecutor(Protocol):
-    def __call__(self, home: Home, tasks: list[Task], chunks_left: float) -> Iterable[Staged]: ...
+Described = Sequence[tuple[Entry, Row]]
 
 
 class Ingested(TypedDict):
@@ -43,87 +43,103 @@ class Ingested(TypedDict):
     understood: NotRequired[list[Row]]
 
 
+class _Step(NamedTuple):
+    """What a file adds to the next commit. It has a `stamp` if that is yet to be remembered."""
+
+    item: Item
+    stamp: str | None
+    staged: Staged | None
+
+
 def ingest_archive(
     home: Home,
-    source: Path | Sequence[Upload],
+    source: Place | Sequence[Upload],
     dataset: str | None,
     options: Options,
-    execute: ChunkExecutor,
+    execute: Executor,
     dry_run: bool,
 ) -> Ingested:
-    with ExitStack() as stack:
-        if isinstance(source, Path):
-            root, name, entries = str(source), source.resolve().name, list_entries(source, stack)
-            stem = name if source.is_dir() else re.sub(r"(\.tar)?\.\w+$", "", name)
-        else:
-            root = source[0].name + f" and {len(source) - 1} more" * bool(source[1:])
-            name, stem, entries = "", "uploads", list(list_uploads(source, stack))
-        dataset = dataset or stem
-        described, rejected = describe(entries, name, options)
-        if not described and not rejected:
-            raise FissuraError(f"{root} holds no recordings or photos.")
-        result = Ingested(
-            dataset=dataset,
-            files=0,
-            skipped=0,
-            corrected=0,
-            ignored=sum(not (e.problem or kind_of(e.path) or is_manifest(e.path)) for e in entries),
-            taps=0,
-            photos=0,
-            rejected=rejected,
-        )
-        if dry_run:
-            result["understood"] = [_preview(entry, fields) for entry, fields in described]
-            return result
-        left = len(described)
-        listing = repr((dataset, [(entry.path, fields) for entry, fields in described]))
-        if not isinstance(source, Path):  # A phone gives every upload the same name.
-            listing += "".join(hashlib.sha256(upload.data).hexdigest() for upload in source)
-        structures = (fields["structure"] for _, fields in described if fields.get("structure"))
-        ledger = enter(home, "ingest", root, listing.encode(errors="replace"), structures)
-        for items in _chunks(dataset, described, rejected):
-            left -= len(items)
-            run = partial(execute, chunks_left=left / len(items))
-            stored = store_media(home, items, run, import_id=ledger.import_id)
-            result["files"] += stored.files
-            result["skipped"] += stored.skipped
-            result["corrected"] += stored.corrected
-            result["taps"] += stored.rows["tap"]
-            result["photos"] += stored.rows["photo"]
-            rejected += stored.rejected
+    if isinstance(source, Path | S3Path):
+        name = source.resolve().name if isinstance(source, Path) else source.name
+        root, entries, content = str(source), list_entries(source), ""
+        stem = name if source.is_dir() else re.sub(r"(\.tar)?\.\w+$", "", name)
+    else:
+        root = source[0].name + f" and {len(source) - 1} more" * bool(source[1:])
+        name, stem, entries = "", "uploads", list(list_uploads(source))
+        # A phone gives every upload the same name.
+        content = "".join(hashlib.sha256(upload.data).hexdigest() for upload in source)
+    described, rejected = describe(entries, name, options)
+    if not described and not rejected:
+        raise FissuraError(f"{root} holds no recordings or photos.")
+    result = Ingested(
+        dataset=dataset or stem,
+        files=0,
+        skipped=0,
+        corrected=0,
+        ignored=sum(not (e.problem or kind_of(e.path) or is_manifest(e.path)) for e in entries),
+        taps=0,
+        photos=0,
+        rejected=rejected,
+    )
+    if dry_run:
+        return result | {"understood": [_preview(entry, fields) for entry, fields in described]}
+    listing = hashlib.sha256(ascii((result["dataset"], content)).encode())
+    for entry, fields in described:
+        listing.update(ascii((entry.path, fields)).encode())
+    structures = (fields["structure"] for _, fields in described if fields.get("structure"))
+    entered = ledger.enter(home, "ingest", root, listing.digest(), structures)
+    with closing(_steps(home, result["dataset"], described, execute, rejected)) as steps:
+        for some in spells(steps):
+            _commit(home, some, entered.import_id, result)
             log.info("%d of %d files stored", result["files"] + result["skipped"], len(described))
-    ledger.record(result["files"] + result["corrected"])
+    entered.record(result["files"] + result["corrected"])
     add_rejects(home, rejected)
     refresh(home)
     return result
 
 
-def _chunks(
-    dataset: str, described: Sequence[tuple[Entry, Row]], rejected: list[Reject]
-) -> Iterator[list[Item]]:
-    """The files' contents, a bounded amount at a time. What cannot be read joins `rejected`."""
-    first: dict[str, tuple[str, Row]] = {}
-    items: list[Item] = []
-    size = 0
-    for entry, fields in described:
+def _commit(home: Home, steps: Sequence[_Step], import_id: str, result: Ingested) -> None:
+    staged = {id(step.staged): step.staged for step in steps if step.staged}
+    stored = record(home, [step.item for step in steps], [*staged.values()], import_id=import_id)
+    stamps.remember(home, result["dataset"], ((step.stamp, step.item.key[1]) for step in steps))
+    result["files"] += stored.files
+    result["skipped"] += stored.skipped
+    result["corrected"] += stored.corrected
+    result["taps"] += stored.rows["tap"]
+    result["photos"] += stored.rows["photo"]
+    result["rejected"] += stored.rejected
+
+
+def _steps(
+    home: Home, dataset: str, described: Described, execute: Executor, rejected: list[Reject]
+) -> Generator[_Step]:
+    """In the order of the files. What cannot be read joins `rejected`."""
+    recalled, known = stamps.recall(home, dataset, [entry for entry, _ in described])
+    unread = [entry for (entry, _), sha256 in zip(described, recalled, strict=True) if not sha256]
+    fetched = fetch(home, dataset, unread, known, execute)
+    firsts: dict[str, tuple[Entry, Row]] = {}
+    for file, known_as in zip(described, recalled, strict=True):
+        entry, fields = file
+        sha256, staged = Fetched(known_as) if known_as else next(fetched)
         try:
-            media = Media.of(dataset, entry.read())
-            twin, twin_fields = first.setdefault(media.sha256, (entry.path, fields))
-            for name in ("label", "structure", "crack") if media.data else ():
-                if fields.get(name) and twin_fields.get(name) not in (None, fields[name]):
-                    raise FissuraError(f"the same content as {twin}, but with another {name}")
+            if isinstance(sha256, FissuraError):
+                raise sha256
+            if entry.size and (first := firsts.setdefault(sha256, file)) is not file:
+                fields = _with_copy(*first, fields)
         except FissuraError as error:
             rejected.append(Reject(path=entry.path, reason=str(error)))
-            continue
-        # Copies add to the first one's description, so that they never correct one another.
-        twin_fields |= {name: value for name, value in fields.items() if not twin_fields.get(name)}
-        items.append(Item(str(kind_of(entry.path)), media, entry.path, twin_fields))
-        size += len(media.data)
-        if size >= _CHUNK_BYTES:
-            yield items
-            items, size = [], 0
-    if items:
-        yield items
+        else:
+            item = Item(str(kind_of(entry.path)), (dataset, sha256), entry.path, fields)
+            yield _Step(item, None if known_as else entry.stamp, staged)
+
+
+def _with_copy(first: Entry, fields: Row, of_copy: Row) -> Row:
+    """Copies add to the first one's description, so that they never correct one another."""
+    for name in ("label", "structure", "crack"):
+        if of_copy.get(name) and fields.get(name) not in (None, of_copy[name]):
+            raise FissuraError(f"the same content as {first.path}, but with another {name}")
+    fields |= {name: value for name, value in of_copy.items() if not fields.get(name)}
+    return fields
 
 
 def _preview(entry: Entry, fields: Row) -> Row:

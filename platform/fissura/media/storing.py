@@ -2,43 +2,40 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import pyarrow as pa
 
 from fissura.media.extracting import Media, Outcome, extract
 from fissura.store import keys
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
 from fissura.store.parts import Part, write_part
-from fissura.store.tables import FEATURES, FILE_KEY, FILES, Row
+from fissura.store.tables import FEATURES, FILE_KEY, FILES, TEXT, Row
 from fissura.store.writes import Progress, Reject, add_rejects, adopt, correct
 
-_TASK_FILES = 1024
-_TASK_BYTES = 8 << 20
+T = TypeVar("T")
+Key = tuple[str, str]
+Rejecting = Callable[[Home, list[Reject]], None]
+
+# Of the files that make one part of a feature table, which is also one core's task.
+_PART_FILES, PART_BYTES = 1024, 24 << 20
 
 
 class Item(NamedTuple):
     """A file, where it came from, and the columns of the `files` table that were stated for it."""
 
     kind: str
-    media: Media
+    key: Key
     source: str
     fields: Row
 
 
-class Task(NamedTuple):
-    """Work for one core."""
-
-    kind: str
-    batch: list[Media]
-
-
 class Staged(NamedTuple):
-    kind: str
-    part: Part | None
+    """Features that lie beside their tables, by kind. They count once they are committed."""
+
+    parts: dict[str, Part]
     outcome: Outcome
-
-
-Executor = Callable[[Home, list[Task]], Iterable[Staged]]
 
 
 @dataclass
@@ -52,23 +49,49 @@ class Stored:
     rejected: list[Reject] = field(default_factory=list)
 
 
-def stage(home: Home, task: Task) -> Staged:
-    """Extract features and write them beside the table. They count once they are committed."""
-    rows, outcome = extract(task.kind, task.batch)
-    part = write_part(home, FEATURES[task.kind], rows) if len(rows) else None
-    return Staged(task.kind, part, outcome)
+def batches(
+    files: Iterable[T], size_of: Callable[[T], int], most_bytes: int = PART_BYTES
+) -> Iterator[list[T]]:
+    batch, size = [], 0
+    for file in files:
+        batch.append(file)
+        size += size_of(file)
+        if len(batch) == _PART_FILES or size >= most_bytes:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
-def in_process(home: Home, tasks: list[Task]) -> Iterable[Staged]:
-    return (stage(home, task) for task in tasks)
+def stage(home: Home, files: Sequence[tuple[str, Media]]) -> Staged:
+    """Extract and write the features of files, each with its kind."""
+    staged = Staged({}, Outcome())
+    for kind, table in FEATURES.items():
+        if own := {media.key: media for its_kind, media in files if its_kind == kind}:
+            rows, outcome = extract(kind, list(own.values()))
+            staged.outcome.update(outcome)
+            if len(rows):
+                staged.parts[kind] = write_part(home, table, rows)
+    return staged
 
 
 def store_media(
+    home: Home, files: Sequence[tuple[Item, bytes]], progress: Progress, reject: Rejecting
+) -> Stored:
+    """Stage what is new in this process, and record all."""
+    items = [item for item, _ in files]
+    known = _known(home, items)
+    new = [(item.kind, Media(*item.key, data)) for item, data in files if item.key not in known]
+    staged = [stage(home, batch) for batch in batches(new, lambda file: len(file[1].data))]
+    return record(home, items, staged, progress, reject)
+
+
+def record(
     home: Home,
     items: Sequence[Item],
-    execute: Executor = in_process,
+    staged: Sequence[Staged],
     progress: Progress = None,
-    reject: Callable[[Home, list[Reject]], None] = add_rejects,
+    reject: Rejecting = add_rejects,
     import_id: str | None = None,
 ) -> Stored:
     """Add the files that are new and correct the descriptions of the rest.
@@ -76,49 +99,43 @@ def store_media(
     A file counts as stored once it has a row in `files`. That commit comes last and carries
     `progress`, so a run that stops halfway is simply done again.
     """
-    offered = FILES.rows([dict(zip(FILE_KEY, item.media.key, strict=True)) for item in items])
-    stored = Snapshot(home, FILES).read(FILE_KEY, within=keys.near(offered, FILE_KEY))
-    known = set(zip(*stored.to_pydict().values(), strict=True))
-    new = {item.media.key: item for item in items if item.media.key not in known}
-
-    staged = list(execute(home, list(_tasks(list(new.values()))))) if new else []
     outcome = Outcome()
     for one in staged:
         outcome.update(one.outcome)
     for kind, table in FEATURES.items():
-        adopt(home, table, [one.part for one in staged if one.kind == kind and one.part])
+        adopt(home, table, [one.parts[kind] for one in staged if kind in one.parts])
 
-    result, changes = Stored(), []
-    for item in items:
-        key = item.media.key
-        change = dict(zip(FILE_KEY, key, strict=True)) | {"import_id": import_id}
+    result, changes, known = Stored(), [], _known(home, items)
+    new = outcome.rows.keys() - known
+    for kind, key, source, fields in items:
         if key in outcome.errors:
-            result.rejected.append(Reject(path=item.source, reason=outcome.errors[key]))
-        elif new.pop(key, None):
+            result.rejected.append(Reject(path=source, reason=outcome.errors[key]))
+            continue
+        if key in new:
+            new.remove(key)
             result.files += 1
-            result.rows[item.kind] += outcome.rows[key]
-            own = {"kind": item.kind, "path": item.source, "time": outcome.made_at.get(key)}
-            stated = {name: value for name, value in item.fields.items() if value is not None}
-            changes.append(change | own | {"simulated": False} | stated)
+            result.rows[kind] += outcome.rows[key]
+            own = {
+                "kind": kind,
+                "path": source,
+                "time": outcome.made_at.get(key),
+                "simulated": False,
+            }
+            stated = own | {name: value for name, value in fields.items() if value is not None}
         else:
             result.skipped += 1
             # A blank time must not erase the one that came from the file's own metadata.
-            changes.append(change | {k: v for k, v in item.fields.items() if v or k != "time"})
+            stated = {name: value for name, value in fields.items() if value or name != "time"}
+        if stated and (key in known or key in outcome.rows):  # Else it was withdrawn just now.
+            changes.append({"dataset": key[0], "sha256": key[1], "import_id": import_id} | stated)
     reject(home, result.rejected)
     changed = correct(home, FILES, changes, progress)
     result.corrected = sum((row["dataset"], row["sha256"]) in known for row in changed)
     return result
 
 
-def _tasks(items: Sequence[Item]) -> Iterator[Task]:
-    for kind in FEATURES:
-        batch: list[Media] = []
-        size = 0
-        for item in (item for item in items if item.kind == kind):
-            batch.append(item.media)
-            size += len(item.media.data)
-            if len(batch) == _TASK_FILES or size >= _TASK_BYTES:
-                yield Task(kind, batch)
-                batch, size = [], 0
-        if batch:
-            yield Task(kind, batch)
+def _known(home: Home, items: Sequence[Item]) -> set[Key]:
+    columns = [pa.array([item.key[place] for item in items], TEXT) for place in (0, 1)]
+    near = keys.near(pa.table(columns, FILE_KEY), FILE_KEY)
+    stored = Snapshot(home, FILES).read(FILE_KEY, within=near)
+    return set(zip(*stored.to_pydict().values(), strict=True))

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from fissura.cracks.refreshing import refresh
 from fissura.cracks.register import checked_id
-from fissura.media import storing
+from fissura.executing import in_turn
 from fissura.media.archives import Upload
 from fissura.media.descriptions import Options
 from fissura.media.ingesting import Ingested, ingest_archive
@@ -20,14 +20,7 @@ def ingest_uploads(
 ) -> Ingested:
     """As `ingest` and then `score`, for files, archives and a manifest that are in memory."""
     dataset = checked_id("dataset", dataset)
-    result = ingest_archive(
-        home,
-        uploads,
-        dataset,
-        options,
-        lambda home, tasks, chunks_left: storing.in_process(home, tasks),
-        dry_run,
-    )
+    result = ingest_archive(home, uploads, dataset, options, in_turn, dry_run)
     if not dry_run:
         judge_pending(home, pc.field("dataset") == dataset)
     return result

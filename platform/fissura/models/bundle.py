@@ -1,7 +1,7 @@
 """A saved model: an ONNX graph, its weights and its card, in one folder."""
 
+import hashlib
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -15,41 +15,54 @@ from fissura.media import labels
 from fissura.media.extracting import DEFAULT_SETTINGS, Settings
 from fissura.models.card import FORMAT, Card
 from fissura.models.network import Network, Outputs
+from fissura.store import places
+from fissura.store.places import Place
 from fissura.store.tables import FINDINGS
 from fissura.taps import widths
 
 CARD, GRAPH, WEIGHTS, SEEN = "card.json", "model.onnx", "weights.safetensors", "seen.parquet"
 
 
+def _damaged(file: Place, cause: object) -> FissuraError:
+    return FissuraError(f"{file} is damaged: {cause}. Restore it, or promote another model.")
+
+
 class Bundle:
     """A model by its name, such as `tap/3`. `threads` of 0 means one a core."""
 
-    def __init__(self, name: str, folder: Path, threads: int = 0) -> None:
+    def __init__(self, name: str, folder: Place, threads: int = 0) -> None:
         self.name = name
         self.folder = folder
         self.threads = threads
         try:
-            fields: dict[str, Any] = msgspec.json.decode((folder / CARD).read_bytes())
+            fields: dict[str, Any] = msgspec.json.decode(places.get(folder / CARD) or b"")
             if fields["format"] > FORMAT:
-                raise FissuraError(f"Model {name} was made by a newer Fissura. Upgrade to use it.")
+                raise FissuraError(
+                    f"Model {name} was made by a newer Fissura, in format {fields['format']}. "
+                    f"This one reads format {FORMAT}. Upgrade to use it."
+                )
             self.card = msgspec.convert(fields, Card)
-        except (OSError, KeyError, TypeError, msgspec.DecodeError) as error:
-            raise FissuraError(f"{folder / CARD} is damaged: {error}") from error
-        self.settings: Settings = msgspec.convert(
-            self.card.settings, type(DEFAULT_SETTINGS[self.card.kind])
-        )
+            self.settings: Settings = msgspec.convert(
+                self.card.settings, type(DEFAULT_SETTINGS[self.card.kind])
+            )
+        except (KeyError, TypeError, msgspec.DecodeError) as error:
+            raise _damaged(folder / CARD, error) from error
 
     @cached_property
     def network(self) -> Network:
-        return Network(self.folder / GRAPH, self.settings, self.threads)
+        graph = places.get(self.folder / GRAPH) or b""
+        # A graph with a few wrong bytes would still run, and give wrong answers.
+        if hashlib.sha256(graph).hexdigest() != self.card.graph_sha256:
+            raise _damaged(self.folder / GRAPH, "it is not the graph that its card names")
+        return Network(graph, self.settings, self.threads)
 
     @cached_property
     def seen(self) -> pa.Table:
         """The `sha256` and `group` of each file that it learnt from or was calibrated on."""
         try:
-            return pq.read_table(self.folder / SEEN)
-        except (OSError, pa.ArrowInvalid) as error:
-            raise FissuraError(f"{self.folder / SEEN} is damaged: {error}") from error
+            return pq.ParquetFile(pa.BufferReader(places.get(self.folder / SEEN) or b"")).read()
+        except pa.ArrowInvalid as error:
+            raise _damaged(self.folder / SEEN, error) from error
 
     def unfamiliar(self, outputs: Outputs) -> NDArray[np.bool_]:
         """For each tap or photo, whether half or more of it is unlike the training data."""

@@ -24,6 +24,7 @@ class Card:
     format: int = FORMAT
     kind: str
     network: str
+    graph_sha256: str
     classes: list[str]
     sound_class: str | None
     settings: dict[str, Any]

@@ -12,7 +12,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from PIL import Image
 
-from fissura.errors import FissuraError
 from fissura.media.extracting import Settings
 from fissura.models import inputs
 from fissura.models.familiarity import signatures
@@ -56,21 +55,18 @@ def load_runtime() -> Any:
     return onnxruntime
 
 
-def open_session(graph: Path, threads: int) -> Any:
+def open_session(graph: Path | bytes, threads: int) -> Any:
     onnxruntime = load_runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    try:
-        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-    except Exception as error:  # ONNX Runtime's errors share no base class.
-        raise FissuraError(f"{graph} is damaged: {error}") from error
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 class Network:
     """`threads` of 0 means one a core."""
 
-    def __init__(self, graph: Path, settings: Settings, threads: int = 0) -> None:
+    def __init__(self, graph: bytes, settings: Settings, threads: int = 0) -> None:
         is_tap = isinstance(settings, TapSettings)
         # A tile for each core is faster than all cores on one tile.
         self._session = open_session(graph, threads if is_tap else 1)

@@ -2,17 +2,20 @@
 
 import re
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import Any, TypedDict
 
 from fissura.errors import FissuraError
 from fissura.models import shipped
-from fissura.models.bundle import Bundle
+from fissura.models.bundle import CARD, GRAPH, SEEN, WEIGHTS, Bundle
 from fissura.models.shipped.checked import Checked
+from fissura.store import places
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import FEATURES, PROMOTIONS
-from fissura.store.writes import correct
+from fissura.store.places import Place
+from fissura.store.tables import FEATURES, MODEL_NAMES, PROMOTIONS
+from fissura.store.writes import add_new, correct
 
 
 class Listed(TypedDict):
@@ -29,12 +32,12 @@ class Listed(TypedDict):
 def load(home: Home, name: str, threads: int = 0) -> Bundle:
     if name.startswith(shipped.PREFIX):
         return shipped_photo(threads)
-    folder = home.models / name
-    if not re.fullmatch(r"(tap|photo)/\d+", name) or not folder.is_dir():
+    is_name = re.fullmatch(r"(tap|photo)/\d+", name)
+    if not is_name or (changed_ns := places.changed_ns(home.models / name / CARD)) is None:
         raise FissuraError(
             f"There is no model {name!r}. `fissura models list` shows those there are."
         )
-    return _open(name, folder, folder.stat().st_mtime_ns, threads)
+    return _open(name, home.models / name, changed_ns, threads)
 
 
 @lru_cache(maxsize=2)
@@ -43,7 +46,7 @@ def shipped_photo(threads: int) -> Bundle:
 
 
 @lru_cache(maxsize=4)
-def _open(name: str, folder: Path, _changed_ns: int, threads: int) -> Bundle:
+def _open(name: str, folder: Place, _changed_ns: int, threads: int) -> Bundle:
     return Bundle(name, folder, threads)
 
 
@@ -54,15 +57,13 @@ def serving(home: Home) -> dict[str, str]:
 
 def publish(home: Home, kind: str, folder: Path) -> str:
     """Give a finished bundle the next version. It is promoted if no model of its kind serves."""
-    (home.models / kind).mkdir(parents=True, exist_ok=True)
-    while True:
-        name = f"{kind}/{max(_versions(home, kind), default=0) + 1}"
-        try:
-            folder.rename(home.models / name)
+    for version in count(max(_versions(home, kind), default=0) + 1):
+        name = f"{kind}/{version}"
+        if add_new(home, MODEL_NAMES, MODEL_NAMES.rows([{"model": name}])):
             break
-        except OSError:
-            if not (home.models / name).exists():
-                raise
+    places.make_folder(home.models / name)
+    for file in (GRAPH, WEIGHTS, SEEN, CARD):  # It is a model once it has its card.
+        places.put(home.models / name / file, (folder / file).read_bytes())
     if kind not in serving(home):
         serve(home, load(home, name))
     return name
@@ -97,4 +98,9 @@ def list_models(*, home: HomeLike = None) -> list[Listed]:
 
 
 def _versions(home: Home, kind: str) -> list[int]:
-    return sorted(int(p.name) for p in (home.models / kind).glob("*") if p.name.isdecimal())
+    folder = home.models / kind
+    return sorted(
+        int(name)
+        for name in places.names(folder)
+        if name.isdecimal() and (folder / name / CARD).exists()
+    )

@@ -1,11 +1,13 @@
 """Giving stored taps and photos a finding from their serving model."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fissura.executing import Executor, in_turn, threads_of
 from fissura.models import inputs, registry, shipped
 from fissura.models.shipped.checked import with_surveyed
 from fissura.store import keys, views
@@ -25,10 +27,7 @@ class Task(NamedTuple):
     files: pa.Table
 
 
-Executor = Callable[[Home, list[Task]], Iterable[pa.Table]]
-
-
-def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
+def _run(home: Home, threads: int, task: Task) -> pa.Table:
     rows = open_parts(home, FEATURES[task.kind], [task.part]).to_table(inputs.COLUMNS[task.kind])
     rows = rows.filter(pc.is_valid(keys.positions(rows, task.files, FILE_KEY)))
     if task.model == shipped.PHOTO:
@@ -36,12 +35,8 @@ def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
     return registry.load(home, task.model, threads).findings(rows)
 
 
-def in_process(home: Home, tasks: list[Task]) -> Iterable[pa.Table]:
-    return (run(home, task) for task in tasks)
-
-
 def score_pending(
-    home: Home, where: pc.Expression | None = None, execute: Executor = in_process
+    home: Home, where: pc.Expression | None = None, execute: Executor = in_turn
 ) -> int:
     """Score what has no finding from its serving model, and count the findings.
 
@@ -52,7 +47,9 @@ def score_pending(
         for kind, model in registry.serving(home).items()
         for t in _tasks(home, kind, model, where)
     ]
-    return add_as_they_come(home, FINDINGS, execute(home, tasks))
+    return add_as_they_come(
+        home, FINDINGS, execute(partial(_run, home, threads_of(execute)), tasks, len(tasks))
+    )
 
 
 def _tasks(home: Home, kind: str, model: str, where: pc.Expression | None) -> Iterable[Task]:

@@ -1,5 +1,6 @@
 """Tables as they stand at one moment, and the attempts that a write takes."""
 
+import hashlib
 import operator
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -97,6 +98,13 @@ class Snapshot:
             return True
         assert self._log, "commit only from attempts()"
         return self._log.commit(parts, marks or {}, replacing)
+
+
+def identity(home: Home, table: Table) -> str:
+    """Of the table in this home. A copy elsewhere has another."""
+    log = next(attempts(home, table))._log
+    assert log
+    return hashlib.sha256(f"{home.path} {log.table_id}".encode()).hexdigest()[:12]
 
 
 def withdrawn_ids(home: Home) -> list[str]:

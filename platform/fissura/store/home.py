@@ -1,24 +1,26 @@
-"""The folder that holds everything Fissura stores."""
+"""The folder, on a disk or in S3, that holds everything Fissura stores."""
 
-import hashlib
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 from fissura.errors import FissuraError
+from fissura.store import places
+from fissura.store.buckets import S3Path
+from fissura.store.places import Place
 
 FORMAT = 1
+_MARKER = f"format-{FORMAT}"
 
-HomeLike: TypeAlias = "Home | str | os.PathLike[str] | None"
+HomeLike: TypeAlias = "Home | str | os.PathLike[str] | S3Path | None"
 
 
 @dataclass(frozen=True)
 class Home:
     """In one that is `watched`, a table that goes missing is an outage, as when a mount drops."""
 
-    path: Path
+    path: Place
     watched: bool = False
 
     @classmethod
@@ -26,40 +28,41 @@ class Home:
         """Open `home`, else `$FISSURA_HOME`, else `./fissura-data`. Nothing is created."""
         if isinstance(home, Home):
             return home
-        place = os.fspath(home or os.environ.get("FISSURA_HOME") or "fissura-data")
-        if "://" in place:
-            raise FissuraError(f"{place}: the home must be a folder, not a URL.")
-        path = Path(place).expanduser().resolve()
-        if path.is_file():
-            raise FissuraError(f"{place} is a file. The home must be a folder.")
-        if any(marker.name != f"format-{FORMAT}" for marker in path.glob("tables/format-*")):
-            raise FissuraError(f"{place} was written by a newer Fissura. Upgrade to open it.")
+        path = places.at(home or os.environ.get("FISSURA_HOME") or "fissura-data")
+        path = path.expanduser().resolve() if isinstance(path, Path) else path
+        names = places.names(path / "tables")
+        if not names and path.is_file():
+            raise FissuraError(f"{path} is a file. The home must be a folder.")
+        if not names and isinstance(path, S3Path) and not path.bucket.exists():
+            raise FissuraError(f"There is no bucket {path.bucket}. Make it first.")
+        if other := [name for name in names if name.startswith("format-") and name != _MARKER]:
+            raise FissuraError(
+                f"{path} was written by a newer Fissura, in {max(other)}. "
+                f"This one reads {_MARKER}. Upgrade to open it."
+            )
         return cls(path)
 
     def create(self) -> None:
-        self.tables.mkdir(parents=True, exist_ok=True)
-        with suppress(FileExistsError):
-            (self.tables / f"format-{FORMAT}").touch(exist_ok=False)
+        if not self.exists():
+            places.make_folder(self.tables)
+            places.put(self.tables / _MARKER, b"")
+
+    def exists(self) -> bool:
+        return (self.tables / _MARKER).exists()
 
     @property
-    def identity(self) -> str:
-        """Of a home that has been created. A copy elsewhere has another."""
-        made_ns = (self.tables / f"format-{FORMAT}").stat().st_mtime_ns
-        return hashlib.sha256(f"{self.path} {made_ns}".encode()).hexdigest()[:12]
-
-    @property
-    def tables(self) -> Path:
+    def tables(self) -> Place:
         return self.path / "tables"
 
     @property
-    def models(self) -> Path:
+    def models(self) -> Place:
         return self.path / "models"
 
     @property
-    def reports(self) -> Path:
+    def reports(self) -> Place:
         return self.path / "reports"
 
     @property
-    def runs(self) -> Path:
+    def runs(self) -> Place:
         """Checkpoints of training runs and sweeps."""
         return self.path / "runs"

@@ -1,9 +1,10 @@
 """Delta Lake's log: the only module that reads one or commits to it."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from urllib.parse import quote
 
 import pyarrow as pa
 from deltalake import CommitProperties, DeltaTable, PostCommitHookProperties, Transaction
@@ -11,7 +12,10 @@ from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundErr
 from deltalake.transaction import AddAction, RemoveAction
 
 from fissura.errors import FissuraError
-from fissura.store.parts import Part, sync
+from fissura.store import places
+from fissura.store.buckets import SCHEME, S3Path
+from fissura.store.parts import Part
+from fissura.store.places import Place
 
 # Every commit goes through the old commits and removed files that Delta remembers, so it must
 # forget them soon. `merging.sweep` is what deletes the files, and it waits for hours.
@@ -24,19 +28,19 @@ _CONFIGURATION = {
 _CLEAN_EVERY = 40
 _PART_FIELDS = "path", "size_bytes", "num_records", "max.revision", "max.time"
 
-_opened: dict[Path, "Log"] = {}
+_opened: dict[Place, "Log"] = {}
 _MOST_OPENED = 100
 
 
 class Log:
     """A table's log at one version. It never changes, so threads and snapshots share it."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Place) -> None:
         self._folder = folder
         self._confirmed = time.time()
         self._marks: dict[str, int | None] = {}
         with _explained(folder):
-            self._delta = DeltaTable(folder.as_uri())
+            self._delta = DeltaTable(_url(folder), storage_options=_options(folder))
             self.version = self._delta.version()
             added = pa.table(self._delta.get_add_actions(flatten=True))
         fields = [name for name in _PART_FIELDS if name in added.column_names]
@@ -44,7 +48,7 @@ class Log:
         self._written = self._written_ns(self.version)
 
     @staticmethod
-    def latest(folder: Path) -> "Log | None":
+    def latest(folder: Place) -> "Log | None":
         """None for a table that was never written."""
         if (log := _opened.get(folder)) and log._surely_latest():
             return log
@@ -73,6 +77,10 @@ class Log:
         latest = Log.latest(self._folder)
         return latest is not None and latest.version == self.version
 
+    @property
+    def table_id(self) -> str:
+        return str(self._delta.metadata().id)
+
     def mark(self, name: str) -> int | None:
         if name not in self._marks:
             with _explained(self._folder):
@@ -87,7 +95,8 @@ class Log:
         if not self.is_latest():
             return False
         for part in parts:  # The sweep takes those of a writer that has stood still for hours.
-            (self._folder / part.name).stat()
+            if not (file := self._folder / part.name).is_file():
+                raise FissuraError(f"{file} was deleted before it was committed. Try again.")
         now_ms = int(started * 1000)
         actions: list[AddAction | RemoveAction] = [
             AddAction(p.name, p.size, {}, now_ms, not replacing, p.statistics) for p in parts
@@ -114,38 +123,50 @@ class Log:
         # A writer that stood still may have filled the place of a commit that was cleaned away.
         if time.time() - started > _REMEMBERED_S:
             return False
-        sync(self._commit_file(self.version + 1))
+        places.sync(self._commit_file(self.version + 1))
         return True
 
-    def _commit_file(self, version: int) -> Path:
+    def _commit_file(self, version: int) -> Place:
         return self._folder / "_delta_log" / f"{version:020}.json"
 
     def _written_ns(self, version: int) -> int | None:
-        try:
-            return self._commit_file(version).stat().st_mtime_ns
-        except FileNotFoundError:
-            return None
+        return places.changed_ns(self._commit_file(version))
 
 
-def was_open(folder: Path) -> bool:
+def was_open(folder: Place) -> bool:
     return folder in _opened
 
 
-def create(folder: Path, schema: pa.Schema) -> None:
-    folder.mkdir(exist_ok=True)
+def create(folder: Place, schema: pa.Schema) -> None:
+    places.make_folder(folder)
     # Another writer may create it at the same moment.
     with _explained(folder), suppress(CommitFailedError):
         DeltaTable.create(
-            folder.as_uri(),
+            _url(folder),
             schema,
             mode="ignore",
+            storage_options=_options(folder),
             configuration=_CONFIGURATION,
             commit_properties=CommitProperties(max_commit_retries=0),
         )
 
 
+def _url(folder: Place) -> str:
+    return SCHEME + quote(folder.key) if isinstance(folder, S3Path) else folder.as_uri()
+
+
+def _options(folder: Place) -> dict[str, str] | None:
+    """So that Delta reaches a bucket as Arrow does, which also finds its region."""
+    if not isinstance(folder, S3Path):
+        return None
+    options = {"aws_region": folder.filesystem.region or "us-east-1", "retry_timeout": "10s"}
+    if endpoint := os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL"):
+        options |= {"aws_endpoint_url": endpoint, "aws_allow_http": "true"}
+    return options
+
+
 @contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def _explained(folder: Place) -> Iterator[None]:
     try:
         yield
     except TableNotFoundError:

@@ -7,7 +7,7 @@ from itertools import accumulate
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fissura.store import keys
+from fissura.store import keys, places
 from fissura.store.home import Home
 from fissura.store.logs import Log
 from fissura.store.parts import Part, open_parts, write_part
@@ -72,13 +72,13 @@ def sweep(home: Home, table: Table) -> None:
     """Delete the files that were unused at the last sweep too, whether replaced or never added."""
     folder = home.tables / table.name
     listed = folder / "_unused"
-    if listed.exists() and time.time() - listed.stat().st_mtime < _UNUSED_S:
+    if time.time() - (places.changed_ns(listed) or 0) / 1e9 < _UNUSED_S:
         return
-    present = {path.name for path in folder.glob("*.parquet")}
+    present = {name for name in places.names(folder) if name.endswith(".parquet")}
     if log := Log.latest(folder):
         unused = present - {part.name for part in log.parts}
-        before = set(listed.read_text().split()) if listed.exists() else set()
-        listed.write_text("\n".join(unused - before))
+        before = set((places.get(listed) or b"").decode().split())
+        places.put(listed, "\n".join(unused - before).encode())
         for name in unused & before:
             (folder / name).unlink(missing_ok=True)
 

@@ -1,24 +1,23 @@
 """The Parquet files that a table is made of."""
 
 import json
-import os
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
-from pyarrow.fs import LocalFileSystem
 
+from fissura.store import places
 from fissura.store.home import Home
 from fissura.store.tables import TEXT, TIME, Table
 
 _GROUP_ROWS, _GROUP_BYTES = 32_000, 8 << 20
+_PARQUET = ds.ParquetFileFormat()
 
 
 @dataclass(frozen=True)
@@ -53,41 +52,40 @@ class Part:
 
 def write_part(home: Home, table: Table, rows: pa.Table | Iterable[pa.Table]) -> Part:
     """From a table, or from pieces that need not all fit in memory."""
-    path = home.tables / table.name / f"{uuid.uuid4().hex}.parquet"
-    path.parent.mkdir(parents=True, exist_ok=True)
+    places.make_folder(home.tables / table.name)
+    file = home.tables / table.name / f"{uuid.uuid4().hex}.parquet"
+    filesystem, path = places.for_arrow(file)
     schema, count, revisions, times = table.schema, 0, [], []
-    with pq.ParquetWriter(
-        path,
-        schema,
-        compression="zstd",
-        use_dictionary=[field.name for field in schema if field.type == TEXT],
-        write_statistics=[*table.key, "revision"],
-    ) as writer:
-        for piece in filter(len, [rows] if isinstance(rows, pa.Table) else rows):
-            # Delta does not check the files that a commit adds, so the schema is enforced here.
-            piece = piece.select(schema.names).cast(schema)
-            group_rows = 1 + len(piece) * _GROUP_BYTES // max(piece.nbytes, 1)
-            writer.write_table(piece, min(_GROUP_ROWS, group_rows))
-            count += len(piece)
-            revisions += [pc.max(piece["revision"]).as_py()] if "revision" in schema.names else []
-            times += [pc.max(piece["time"]).as_py()] if "time" in table.key else []
-    sync(path)
+    with filesystem.open_output_stream(path) as stream:
+        with pq.ParquetWriter(
+            stream,
+            schema,
+            compression="zstd",
+            use_dictionary=[field.name for field in schema if field.type == TEXT],
+            write_statistics=[*table.key, "revision"],
+        ) as writer:
+            for piece in filter(len, [rows] if isinstance(rows, pa.Table) else rows):
+                # Delta does not check the files that a commit adds, so the schema is enforced here.
+                piece = piece.select(schema.names).cast(schema)
+                group_rows = 1 + len(piece) * _GROUP_BYTES // max(piece.nbytes, 1)
+                writer.write_table(piece, min(_GROUP_ROWS, group_rows))
+                count += len(piece)
+                revisions += (
+                    [pc.max(piece["revision"]).as_py()] if "revision" in schema.names else []
+                )
+                times += [pc.max(piece["time"]).as_py()] if "time" in table.key else []
+        size = stream.tell()
+    places.sync(file)
     latest = max(times) + timedelta(milliseconds=1) if times else None  # Delta cuts it to those.
-    return Part(path.name, path.stat().st_size, count, max(revisions, default=None), latest)
+    return Part(file.name, size, count, max(revisions, default=None), latest)
 
 
 def open_parts(home: Home, table: Table, parts: Sequence[Part]) -> ds.Dataset:
-    folder = home.tables / table.name
-    return ds.FileSystemDataset.from_paths(
-        [str(folder / part.name) for part in parts],
-        table.schema,
-        ds.ParquetFileFormat(),
-        LocalFileSystem(),
-        [part.bounds for part in parts],
-    )
-
-
-def sync(path: Path) -> None:
-    """Without this, a power cut could leave a commit whose files are empty."""
-    with path.open("rb") as file:
-        os.fsync(file.fileno())
+    filesystem, folder = places.for_arrow(home.tables / table.name)
+    fragments = [
+        _PARQUET.make_fragment(
+            f"{folder}/{part.name}", filesystem, part.bounds, file_size=part.size
+        )
+        for part in parts
+    ]
+    return ds.FileSystemDataset(fragments, table.schema, _PARQUET, filesystem)

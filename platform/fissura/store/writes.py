@@ -1,9 +1,9 @@
 """The ways to add rows. Each is one commit, and changes nothing when repeated."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import TypedDict
+from typing import TypedDict, TypeVar
 
 import pyarrow as pa
 
@@ -18,7 +18,9 @@ Marks = Mapping[str, int] | None
 # The marks to commit on a snapshot. It raises if its writer may no longer write there.
 Progress = Callable[[Snapshot], Marks] | None
 
-_COMMIT_EVERY_S = 5
+T = TypeVar("T")
+
+_COMMIT_EVERY_S, _WORK_PER_COMMIT, _MOST_WAITING = 5, 10, 20_000
 
 
 class Reject(TypedDict):
@@ -51,15 +53,25 @@ def add_new(home: Home, table: Table, rows: pa.Table) -> int:
     return len(new)
 
 
+def spells(results: Iterable[T]) -> Iterator[list[T]]:
+    """A few seconds' results at a time: few commits, and little to do again after a crash.
+
+    A commit looks through the stored keys. So that a large table does not slow a job down, the
+    spells grow with the time that their commits take.
+    """
+    waiting, due = [], time.monotonic() + _COMMIT_EVERY_S
+    for result in results:
+        waiting.append(result)
+        if (now := time.monotonic()) > due or len(waiting) == _MOST_WAITING:
+            yield waiting
+            spent_s = time.monotonic() - now
+            waiting, due = [], now + max(_COMMIT_EVERY_S, _WORK_PER_COMMIT * spent_s)
+    if waiting:
+        yield waiting
+
+
 def add_as_they_come(home: Home, table: Table, results: Iterable[pa.Table]) -> int:
-    """A few seconds' results at a time: few commits, and little to do again after a crash."""
-    added, waiting, since = 0, [], time.monotonic()
-    for rows in results:
-        waiting.append(rows)
-        if time.monotonic() - since > _COMMIT_EVERY_S:
-            added += add_new(home, table, pa.concat_tables(waiting))
-            waiting, since = [], time.monotonic()
-    return added + (add_new(home, table, pa.concat_tables(waiting)) if waiting else 0)
+    return sum(add_new(home, table, pa.concat_tables(some)) for some in spells(results))
 
 
 def correct(
@@ -91,21 +103,30 @@ def _differs(row: Row, before: Row | None) -> bool:
 
 
 def adopt(home: Home, table: Table, parts: Sequence[Part]) -> None:
-    """Commit files that workers wrote, less any rows that an interrupted run already stored."""
+    """Commit files that workers wrote, less the rows of copies and those that are stored."""
     if not parts:
         return
     offered = open_parts(home, table, parts).to_table(list(table.key))
+    if len(keys.firsts(offered, table.key)) < len(offered):
+        parts = list(_less_known(home, table, parts, offered.slice(0, 0)))
     for snapshot in attempts(home, table):
         stored = snapshot.read(table.key, keys.near(offered, table.key))
-        new = parts
-        if len(stored):
-            rests = (
-                keys.unknown(open_parts(home, table, [part]).to_table(), stored, table.key)
-                for part in parts
-            )
-            new = [write_part(home, table, rest) for rest in rests if len(rest)]
+        new = list(_less_known(home, table, parts, stored)) if len(stored) else parts
         if snapshot.commit(new):
             break
+
+
+def _less_known(home: Home, table: Table, parts: Sequence[Part], known: pa.Table) -> Iterator[Part]:
+    """The parts without the keys that are `known` or in an earlier one. Most stay as they are."""
+    for part in parts:
+        dataset = open_parts(home, table, [part])
+        own = dataset.to_table(list(table.key))
+        met = known.filter(keys.near(own, table.key))
+        if (rest := len(keys.unknown(own, met, table.key))) == len(own):
+            yield part
+        elif rest:
+            yield write_part(home, table, keys.unknown(dataset.to_table(), met, table.key))
+        known = pa.concat_tables([known, own])
 
 
 def add_rejects(home: Home, rejects: Sequence[Reject]) -> None:

@@ -1,5 +1,6 @@
 """Where the hammer strikes in a recording."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cache
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 _STEP_S = 0.002
 _BAND_HZ = (500, 5000)  # Above wind and traffic; below most of any hiss.
 _APART_STEPS = 50
+_STEPS_AT_ONCE = 2048
 _RISE_DB = 17
 _RISE_IN_HISS_DB = 4  # White noise alone rose 3.2 dB in ten minutes.
 _HISS_SPREAD_DB = 2  # From the tenth percentile of the level to its median. Traffic has 2.8.
@@ -52,8 +54,12 @@ def _level_db(samples: NDArray[np.float32], step: int, rate_hz: int) -> NDArray[
     if len(steps) < 8:
         return np.zeros(0, np.float32)
     basis = _band_basis(step, rate_hz)
-    band = steps[:-1] @ basis[:step] + steps[1:] @ basis[step:]
-    energy = np.convolve(np.einsum("ij,ij->i", band, band), np.ones(3, np.float32), "same")
+    energies = []
+    for start in range(0, len(steps) - 1, _STEPS_AT_ONCE):
+        some = steps[start : start + _STEPS_AT_ONCE + 1]
+        band = some[:-1] @ basis[:step] + some[1:] @ basis[step:]
+        energies.append(np.einsum("ij,ij->i", band, band))
+    energy = np.convolve(np.concatenate(energies), np.ones(3, np.float32), "same")
     # The floor keeps the step from digital silence to a recorder's own noise from counting.
     level_db: NDArray[np.float32] = 10 * np.log10(energy + 1e-6 * energy.max() + 1e-12)
     return level_db
@@ -83,10 +89,15 @@ def _peaks_in_hiss(level_db: NDArray[np.float32]) -> list[int]:
 
 
 def _unmasked(level_db: NDArray[np.float32], peaks: list[int]) -> Iterator[int]:
-    places = np.array(peaks, dtype=int)
+    reach = max(steps for steps, _ in _MASKS)
     for peak in peaks:
-        louder_db, distance = level_db[places] - level_db[peak], np.abs(places - peak)
-        if not any(((distance <= steps) & (louder_db > db)).any() for steps, db in _MASKS):
+        near = peaks[bisect_left(peaks, peak - reach) : bisect_right(peaks, peak + reach)]
+        if not any(
+            abs(other - peak) <= steps and level_db[other] - level_db[peak] > db
+            for other in near
+            if other != peak
+            for steps, db in _MASKS
+        ):
             yield peak
 
 

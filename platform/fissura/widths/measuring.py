@@ -1,12 +1,13 @@
 """Giving stored photos a survey."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fissura.executing import Executor, in_turn, threads_of
 from fissura.models import shipped
 from fissura.photos import images
 from fissura.store import keys, views
@@ -25,10 +26,7 @@ class Task(NamedTuple):
     files: pa.Table
 
 
-Executor = Callable[[Home, list[Task]], Iterable[pa.Table]]
-
-
-def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
+def _run(home: Home, threads: int, task: Task) -> pa.Table:
     from fissura.widths import landmarks, surveying  # OpenCV is slow to load.
 
     photos = open_parts(home, PHOTOS, [task.part]).to_table([*FILE_KEY, "original"])
@@ -55,12 +53,8 @@ def run(home: Home, task: Task, threads: int = 0) -> pa.Table:
     return SURVEYS.rows(rows)
 
 
-def in_process(home: Home, tasks: list[Task]) -> Iterable[pa.Table]:
-    return (run(home, task) for task in tasks)
-
-
 def measure_pending(
-    home: Home, where: pc.Expression | None = None, execute: Executor = in_process
+    home: Home, where: pc.Expression | None = None, execute: Executor = in_turn
 ) -> int:
     """Survey the photos that `where` selects and that lack one. Returns the count.
 
@@ -76,4 +70,10 @@ def measure_pending(
     for part, rows in views.parts_holding(home, PHOTOS, files, ["tiles"]):
         if len(rows := views.describe(rows, files).filter(wanted)):
             tasks.append(Task(part, rows.select(FILE_KEY)))
-    return add_as_they_come(home, SURVEYS, execute(home, tasks)) if tasks else 0
+    return (
+        add_as_they_come(
+            home, SURVEYS, execute(partial(_run, home, threads_of(execute)), tasks, len(tasks))
+        )
+        if tasks
+        else 0
+    )

@@ -15,9 +15,11 @@ from fissura.store.tables.media import FEATURES as FEATURES
 from fissura.store.tables.media import FILE_KEY as FILE_KEY
 from fissura.store.tables.media import FILES as FILES
 from fissura.store.tables.media import FINDINGS as FINDINGS
+from fissura.store.tables.media import MODEL_NAMES as MODEL_NAMES
 from fissura.store.tables.media import PHOTOS as PHOTOS
 from fissura.store.tables.media import PROMOTIONS as PROMOTIONS
 from fissura.store.tables.media import REVIEWS as REVIEWS
+from fissura.store.tables.media import STAMPS as STAMPS
 from fissura.store.tables.media import TAPS as TAPS
 from fissura.store.tables.schema import COUNT as COUNT
 from fissura.store.tables.schema import FLAG as FLAG

@@ -24,6 +24,10 @@ FILES = Table(
         "import_id": TEXT,
     },
 )
+# What a file held when it last had this `stamp`, which changes with it. It saves reading it again.
+STAMPS = Table(
+    "stamps", "once", ("dataset", "stamp"), {"dataset": TEXT, "stamp": TEXT, "sha256": TEXT}
+)
 TAPS = Table(
     "taps",
     "features",
@@ -81,4 +85,6 @@ REVIEWS = Table(
     ("sha256",),
     {"sha256": TEXT, "label": TEXT, "damaged": FLAG, "model": TEXT, "model_label": TEXT},
 )
+# The names that have been given out, so that two runs never publish under one.
+MODEL_NAMES = Table("model_names", "once", ("model",), {"model": TEXT})
 PROMOTIONS = Table("promotions", "corrected", ("kind",), {"kind": TEXT, "model": TEXT})
