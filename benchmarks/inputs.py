@@ -58,7 +58,9 @@ def _taps(rng: np.random.Generator, tiny: bool) -> Iterator[bytes]:
         data = kinds[rng.integers(_KINDS)]
         samples = np.frombuffer(data, np.int16, offset=_WAV_HEADER)
         own = noise[rng.integers(len(noise) - len(samples)) :][: len(samples)]
-        yield data[:_WAV_HEADER] + (samples + own).tobytes()
+        samples = samples + own
+        samples[:8] = rng.integers(-30, 30, 8)  # Else two would now and then be the same.
+        yield data[:_WAV_HEADER] + samples.tobytes()
 
 
 def _hours(rng: np.random.Generator) -> Iterator[bytes]:

@@ -28,7 +28,7 @@ _ENVIRONMENT = {
 }
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 # Or glibc hands each batch's tensors back to the system, which makes training a third slower.
-_REUSED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(2 << 30)}
+REUSED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(2 << 30)}
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 
 _own_addresses: set[str] = set()
@@ -120,7 +120,7 @@ def confined() -> Iterator[dict[str, str]]:
             "HOME": real_home,
             "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
             "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
-            **_REUSED_MEMORY,
+            **REUSED_MEMORY,
         }
     finally:
         os.environ["HOME"] = real_home

@@ -1,15 +1,13 @@
-"""Running a job's tasks: with Ray Data or, when that would be slower, on this process's threads."""
+"""Where a job's tasks run: with Ray Data, unless the job is too short to be worth its start."""
 
-import logging
 import os
-import pickle
-import threading
+import signal
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain
-from typing import Any, TypeVar
+from typing import Literal, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -20,114 +18,87 @@ from fissura_jobs import cluster, preflight
 
 T = TypeVar("T")
 R = TypeVar("R")
+Better = Literal["processes", "ray"] | None
 
-# What it costs to start Ray and its workers.
-_RAY_START_S = 10
-_TRIAL_S = 2
-_ROUND_BYTES = 256 << 20
-_RETRIES = 5
+# Ray takes about eight seconds to start and stop, and plain processes one.
+_WORTH_RAY_S, _WORTH_PROCESSES_S = 90, 1.5
+_TRIAL_S = 0.7
+_SPARE_TASKS = 8  # For the cores to go on with during a commit.
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @dataclass(frozen=True)
 class Tasks:
-    """An executor. It uses Ray if that is running or asked for, or once it would save time."""
+    """An executor. If Ray is neither running nor asked for, it times the first tasks on threads."""
 
     home: Home
     ray_address: str | None
     archive: Place | None = None
 
     def __call__(self, work: Callable[[T], R], tasks: Iterable[T], count: int) -> Iterator[R]:
-        waiting, early, turn = enumerate(tasks), {}, 0
-        here = () if cluster.is_wanted(self.ray_address) else _on_threads(work, waiting, count)
-        for number, result in chain(here, self._on_ray(work, waiting)):
-            early[number] = result
-            while turn in early:
-                yield early.pop(turn)
-                turn += 1
-
-    def _on_ray(
-        self, work: Callable[[T], R], waiting: Iterator[tuple[int, T]]
-    ) -> Iterator[tuple[int, R]]:
-        if tasks := _next_round(waiting):
+        waiting = iter(tasks)
+        better: Better = "ray"
+        if not count or not cluster.is_wanted(self.ray_address):
+            better = yield from _on_threads(work, waiting, count)
+        if better == "processes":
+            yield from _on_processes(work, waiting)
+        elif better == "ray":
             preflight.start(self.ray_address, self.home, self.archive)
-        while tasks:
-            yield from _round_on_ray(work, tasks)
-            tasks = _next_round(waiting)
+            from fissura_jobs import on_ray  # Ray reads its settings on import.
+
+            yield from on_ray.run(work, waiting)
 
 
 def _on_threads(
-    work: Callable[[T], R], waiting: Iterator[tuple[int, T]], count: int
-) -> Iterator[tuple[int, R]]:
-    """It leaves tasks `waiting` if Python's lock keeps so many cores idle that Ray is quicker."""
+    work: Callable[[T], R], waiting: Iterator[T], count: int
+) -> Generator[R, None, Better]:
+    """Returns where the tasks that are still `waiting` should run."""
+    cores, started, used = os.cpu_count() or 1, time.monotonic(), os.times().user
+    better: Better = None
+    taken = iter(lambda: None if better else next(waiting, None), None)
+    with threadpool_limits(1):  # Each task has one core, as it does in a Ray worker.
+        for done, result in enumerate(_on(ThreadPoolExecutor(cores), work, taken, cores + 1), 1):
+            spent_s = time.monotonic() - started
+            # Small files keep the threads waiting for Python's lock. Large ones do not.
+            idle_s = spent_s - (os.times().user - used) / cores
+            left = (count - done - cores - 1) / done if spent_s > _TRIAL_S and not better else 0
+            if spent_s * left > _WORTH_RAY_S and done > cores and cluster.has_extra():
+                better = "ray"
+            elif idle_s * left > _WORTH_PROCESSES_S and idle_s > spent_s / 4 and done > cores:
+                better = "processes"
+            yield result
+    return better
 
-    def do_next() -> tuple[int, R]:
-        with taking:
-            number, task = next(waiting)
-        return number, work(task)
 
-    cores, taking = os.cpu_count() or 1, threading.Lock()
-    started, used = time.monotonic(), time.process_time()
-    may_move, pool = cluster.has_extra(), ThreadPoolExecutor(cores)
+def _on_processes(work: Callable[[T], R], waiting: Iterator[T]) -> Iterator[R]:
+    import loky  # Unlike Python's own pools, it does not run the user's script again.
+
+    pool = loky.ProcessPoolExecutor(
+        cores := loky.cpu_count(),
+        timeout=10,  # They end by themselves if this process is killed.
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+        env=_ONE_THREAD | cluster.REUSED_MEMORY,
+    )
     try:
-        with threadpool_limits(1):  # Each task has one core, as it does in a Ray worker.
-            futures = [pool.submit(do_next) for _ in range(count)][::-1]
-            while futures:
-                if (future := futures.pop()).cancelled():
-                    continue
-                yield future.result()
-                spent_s = time.monotonic() - started
-                idle_s = spent_s - (time.process_time() - used) / cores
-                left = len(futures) / (count - len(futures))
-                if may_move and spent_s > _TRIAL_S and idle_s * left > _RAY_START_S:
-                    may_move = False
-                    cluster.start()  # The threads go on meanwhile.
-                    for unstarted in futures:
-                        unstarted.cancel()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _next_round(waiting: Iterator[tuple[int, T]]) -> dict[int, bytes]:
-    """Most tasks only say where their work is. Those that carry it must not all be in memory."""
-    tasks, size = {}, 0
-    for number, task in waiting:
-        tasks[number] = pickle.dumps(task)
-        if (size := size + len(tasks[number])) >= _ROUND_BYTES:
-            break
-    return tasks
-
-
-def _round_on_ray(work: Callable[[T], R], tasks: dict[int, bytes]) -> Iterator[tuple[int, R]]:
-    """The tasks of a worker or a node that dies are done again. Only their results are used."""
-    import ray.data
-
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = context.print_on_execution_start = False
-    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-
-    # Blocks hold task numbers only. The tasks wait in Ray's object store for their worker.
-    shared, stored = ray.put(work), [(number, ray.put(task)) for number, task in tasks.items()]
-
-    def attempt(place: int) -> tuple[int, R] | FissuraError | OSError:
-        number, task = stored[place]
-        try:
-            return number, ray.get(shared)(pickle.loads(ray.get(task)))
-        except (FissuraError, OSError) as error:  # Ray would bury the message in tracebacks.
-            return error
-
-    def run(block: Any) -> Any:
-        return {"result": [pickle.dumps(attempt(place)) for place in block["id"]]}
-
-    places = ray.data.range(len(tasks), override_num_blocks=len(tasks))
-    results: Any = places.map_batches(run, batch_size=None, max_retries=_RETRIES)
-    try:
-        for block in results.iter_batches(batch_size=None, batch_format="pyarrow"):
-            for result in map(pickle.loads, block["result"].to_pylist()):
-                if isinstance(result, Exception):
-                    raise result
-                yield result
-    except (ray.exceptions.WorkerCrashedError, ray.exceptions.OutOfMemoryError) as error:
+        yield from _on(pool, work, waiting, 2 * cores + _SPARE_TASKS)
+    except BrokenExecutor as error:
         raise FissuraError(
-            f"A task's worker died {_RETRIES + 1} times, perhaps for want of memory. What was "
-            "committed is kept, and the same command goes on from there."
+            "A worker process died, perhaps for want of memory. What was committed is kept, and "
+            "the same command goes on from there."
         ) from error
+
+
+def _on(pool: Executor, work: Callable[[T], R], tasks: Iterator[T], ahead: int) -> Iterator[R]:
+    running: deque[Future[R]] = deque()
+    with pool:
+        try:
+            for task in tasks:
+                running.append(pool.submit(work, task))
+                if len(running) > ahead:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            for future in running:
+                future.cancel()

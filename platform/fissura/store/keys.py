@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 
-def _numbered(rows: pa.Table, key: Sequence[str], name: str) -> pa.Table:
+def numbered(rows: pa.Table, key: Sequence[str], name: str = "row") -> pa.Table:
+    """The keys, each with the number of its row."""
     return rows.select(key).append_column(name, pa.array(np.arange(len(rows))))
 
 
@@ -16,13 +17,13 @@ def positions(rows: pa.Table, other: pa.Table, key: Sequence[str]) -> pa.Chunked
     """For each row, the number of the row of `other` (whose keys are unique) with its key."""
     if not len(other):
         return pa.chunked_array([pa.nulls(len(rows), pa.int64())])
-    joined = _numbered(rows, key, "row").join(_numbered(other, key, "match"), list(key))
+    joined = numbered(rows, key).join(numbered(other, key, "match"), list(key))
     return joined.sort_by("row")["match"]
 
 
 def firsts(rows: pa.Table, key: Sequence[str]) -> pa.Table:
     """The first row of each key, in the original order."""
-    first = _numbered(rows, key, "row").group_by(list(key)).aggregate([("row", "min")])
+    first = numbered(rows, key).group_by(list(key)).aggregate([("row", "min")])
     return rows if len(first) == len(rows) else rows.take(first["row_min"].sort())
 
 

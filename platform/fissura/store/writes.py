@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TypedDict, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from fissura.store import keys
@@ -59,13 +60,16 @@ def spells(results: Iterable[T]) -> Iterator[list[T]]:
     A commit looks through the stored keys. So that a large table does not slow a job down, the
     spells grow with the time that their commits take.
     """
-    waiting, due = [], time.monotonic() + _COMMIT_EVERY_S
+    waiting: list[T] = []
+    length_s, due = float(_COMMIT_EVERY_S), 0.0
     for result in results:
+        now = time.monotonic()
+        due = due if waiting else now + length_s
         waiting.append(result)
-        if (now := time.monotonic()) > due or len(waiting) == _MOST_WAITING:
+        if now >= due or len(waiting) == _MOST_WAITING:
             yield waiting
-            spent_s = time.monotonic() - now
-            waiting, due = [], now + max(_COMMIT_EVERY_S, _WORK_PER_COMMIT * spent_s)
+            waiting = []
+            length_s = max(_COMMIT_EVERY_S, _WORK_PER_COMMIT * (time.monotonic() - now))
     if waiting:
         yield waiting
 
@@ -106,27 +110,21 @@ def adopt(home: Home, table: Table, parts: Sequence[Part]) -> None:
     """Commit files that workers wrote, less the rows of copies and those that are stored."""
     if not parts:
         return
-    offered = open_parts(home, table, parts).to_table(list(table.key))
-    if len(keys.firsts(offered, table.key)) < len(offered):
-        parts = list(_less_known(home, table, parts, offered.slice(0, 0)))
+    offered = keys.numbered(open_parts(home, table, parts).to_table(list(table.key)), table.key)
+    firsts, ends = keys.firsts(offered, table.key), np.cumsum([part.rows for part in parts])
     for snapshot in attempts(home, table):
-        stored = snapshot.read(table.key, keys.near(offered, table.key))
-        new = list(_less_known(home, table, parts, stored)) if len(stored) else parts
+        stored = snapshot.read(table.key, keys.near(firsts, table.key))
+        is_new = np.zeros(len(offered), bool)
+        is_new[keys.unknown(firsts, stored, table.key)["row"].to_numpy()] = True
+        new = [
+            part
+            if own.all()
+            else write_part(home, table, open_parts(home, table, [part]).to_table().filter(own))
+            for part, own in zip(parts, np.split(is_new, ends[:-1]), strict=True)
+            if own.any()
+        ]
         if snapshot.commit(new):
             break
-
-
-def _less_known(home: Home, table: Table, parts: Sequence[Part], known: pa.Table) -> Iterator[Part]:
-    """The parts without the keys that are `known` or in an earlier one. Most stay as they are."""
-    for part in parts:
-        dataset = open_parts(home, table, [part])
-        own = dataset.to_table(list(table.key))
-        met = known.filter(keys.near(own, table.key))
-        if (rest := len(keys.unknown(own, met, table.key))) == len(own):
-            yield part
-        elif rest:
-            yield write_part(home, table, keys.unknown(dataset.to_table(), met, table.key))
-        known = pa.concat_tables([known, own])
 
 
 def add_rejects(home: Home, rejects: Sequence[Reject]) -> None:
