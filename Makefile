@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+KUBERAY := github.com/ray-project/kuberay/ray-operator@v1.8.0
 
-.PHONY: install demo test bench shipped-model shipped-outline kafka lock
+.PHONY: install demo test bench shipped-model shipped-outline kafka tools lock
 
 install: .venv/installed
 
@@ -45,6 +46,16 @@ kafka: .kafka/resolved
 .kafka/resolved: infra/pom.xml
 	rm -rf .kafka
 	mvn --quiet --batch-mode --file infra/pom.xml dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/.kafka"
+	touch $@
+
+# The S3 server for the tests, and what checks the files in infra/. Needs micromamba, Go and npm.
+tools: .tools/installed
+
+.tools/installed:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" --channel conda-forge seaweedfs docker-compose kubernetes-client
+	npm install --silent --global --prefix .tools dockerfile-utils@0.16.3
+	cd / && go mod download $(KUBERAY)
+	install -D -m 644 -t .tools/kuberay "$$(go env GOMODCACHE)/$(KUBERAY)"/config/crd/bases/*.yaml
 	touch $@
 
 # After a change to the dependencies in pyproject.toml. Needs uv.

@@ -6,7 +6,10 @@ import tempfile
 from pathlib import Path
 
 for part in sys.argv[1:] or (
-    "speed",
+    "ingest",
+    "score",
+    "on_ray",
+    "readings",
     "taps",
     "photos",
     "widths",

@@ -16,8 +16,8 @@ import pyarrow.parquet as pq
 from confluent_kafka import Producer
 from deltalake import DeltaTable
 
-from benchmarks.speed import FISSURA
 from benchmarks.streams.server import Kafka, make_topic
+from benchmarks.timing import FISSURA
 
 TOPIC = "fissura.numbered"
 FAULTS = ["kill"] * 24 + ["rebalance", "pause", "store"] * 3 + ["broker"]
@@ -30,7 +30,7 @@ class Consumers:
         self.home, self.log = folder / "home", list[str]()
         config = folder / "client.properties"
         config.write_text(f"session.timeout.ms={_SESSION_S * 1000}\nheartbeat.interval.ms=300")
-        self.command = [*FISSURA, "stream", "run", "--kafka", kafka.address, "--topic", TOPIC]
+        self.command = [FISSURA, "stream", "run", "--kafka", kafka.address, "--topic", TOPIC]
         self.command += ["--kafka-config", config, "--home", self.home]
         self.running: list[subprocess.Popen[str]] = []
 

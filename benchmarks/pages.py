@@ -15,8 +15,9 @@ import psutil
 from playwright.sync_api import Page, sync_playwright
 
 import fissura
-from benchmarks import portfolios, speed
+from benchmarks import portfolios
 from benchmarks.public import row
+from benchmarks.timing import FISSURA
 from fissura.cracks import details
 from fissura.cracks.queries import history_of
 from fissura.store.home import Home
@@ -47,7 +48,7 @@ _FOLLOW = """address => {
 
 def main(folder: Path) -> None:
     demo, large = folder / "demo", folder / "large"
-    subprocess.run([*speed.FISSURA, "demo", "--no-serve", "--home", demo], check=True)
+    subprocess.run([FISSURA, "demo", "--no-serve", "--home", demo], check=True)
     portfolios.add_to_copy(demo, large)
     compare(Home.at(demo), Home.at(large))
 

@@ -3,16 +3,16 @@
 import multiprocessing
 from pathlib import Path
 
-from benchmarks.speed import FISSURA, seconds
 from benchmarks.streams import backlogs, running
 from benchmarks.streams.server import Kafka
+from benchmarks.timing import FISSURA, timed
 
 # Gauges, days, and readings a day.
 BACKLOGS = ((10, 7, 1440), (100, 7, 1440), (100, 60, 144), (50, 365, 24), (1000, 2, 288))
 
 
 def main(folder: Path) -> None:
-    seconds([*FISSURA, "demo", "--no-serve", "--home", folder / "demo"])
+    timed([FISSURA, "demo", "--no-serve", "--home", folder / "demo"])
     with Kafka(folder / "kafka") as kafka:
         print("| backlog | messages | Fissura | baseline | ratio |\n" + "| --- " * 5 + "|")
         top_per_s = max(backlogs.readings(kafka.address, folder, *sizes) for sizes in BACKLOGS)

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import fissura
-from benchmarks import gauges, peers, speed
+from benchmarks import gauges, peers
 from benchmarks.public import row
+from benchmarks.timing import FISSURA, timed
 from fissura.cracks.refreshing import refresh
 from fissura.readings.storing import store_readings
 from fissura.store.home import Home
@@ -59,10 +60,9 @@ def _cpu_s(work: Callable[[], object]) -> float:
 def _compare(work: str, ours: list[object], theirs: list[object], folder: Path) -> None:
     """Each of our runs has a new home."""
     ours_s = statistics.median(
-        speed.seconds([*speed.FISSURA, *ours, "--home", tempfile.mkdtemp(dir=folder)])
-        for _ in "123"
+        timed([FISSURA, *ours, "--home", tempfile.mkdtemp(dir=folder)]).seconds for _ in "123"
     )
-    theirs_s = speed.seconds(peers.command("switching", "script", *theirs), repeats=3)
+    theirs_s = timed(peers.command("switching", "script", *theirs), repeats=3).seconds
     row(work, f"{ours_s:.2f} s", f"{theirs_s:.2f} s", f"{theirs_s / ours_s:.1f}x")
 
 

@@ -14,8 +14,9 @@ import pandas as pd
 from PIL import Image
 
 import fissura
-from benchmarks import peers, public, speed, walls
+from benchmarks import peers, public, walls
 from benchmarks.rendering import DISTRACTIONS, Camera, Wall, photo
+from benchmarks.timing import FISSURA, timed
 from fissura.widths import comparing, profiles, scales, sizes, surveying
 from fissura.widths.landmarks import find_landmarks
 
@@ -164,15 +165,15 @@ def of_speed(scratch: Path) -> None:
     for path in (scratch / "one crack.jpg", scratch / "many cracks.jpg"):
         decoding_s = _seconds(lambda path=path: Image.open(path).load())
         ours_s = _seconds(lambda path=path: fissura.inspect(path, home=scratch))
-        command = [*speed.FISSURA, "inspect", path, "--home", scratch]
-        command_s = speed.seconds(command, repeats=5)
+        command = [FISSURA, "inspect", path, "--home", scratch]
+        command_s = timed(command, repeats=5).seconds
         decoding = [
             sys.executable,
             "-c",
             "import PIL.Image, sys; PIL.Image.open(sys.argv[1]).load()",
         ]
-        script_s = speed.seconds([*decoding, path], repeats=5)
-        usual_s = speed.seconds(peers.command("medial_axis", path), repeats=3)
+        script_s = timed([*decoding, path], repeats=5).seconds
+        usual_s = timed(peers.command("medial_axis", path), repeats=3).seconds
         watch = (
             "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); "
         )

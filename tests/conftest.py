@@ -1,5 +1,6 @@
 import os
 import shutil
+import uuid
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,10 @@ from fissura.store.home import Home
 from support import browser as browsing
 from support.commands import Running, need
 from support.kafka import delete_topics
+from support.seaweed import BUCKET, seaweed
 
 ROOT = Path(__file__).parent.parent
+HOME_NAME = "höme #1 100%"
 
 
 @pytest.fixture(autouse=True)
@@ -18,11 +21,34 @@ def _no_outside_settings(monkeypatch):
     monkeypatch.delenv("FISSURA_HOME", raising=False)
     monkeypatch.delenv("FISSURA_KAFKA_CONFIG", raising=False)
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 @pytest.fixture
 def home(tmp_path):
-    return Home.at(tmp_path / "höme #1 100%")
+    return Home.at(tmp_path / HOME_NAME)
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    with seaweed(tmp_path_factory.mktemp("s3")) as variables:
+        yield variables
+
+
+@pytest.fixture
+def bucket(s3_server, monkeypatch):
+    """The address of a new folder in a real S3 server."""
+    for name, value in s3_server.items():
+        monkeypatch.setenv(name, value)
+    return f"s3://{BUCKET}/{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture(params=["folder", "s3"])
+def any_home(request, tmp_path):
+    parent = tmp_path if request.param == "folder" else request.getfixturevalue("bucket")
+    return Home.at(f"{parent}/{HOME_NAME}")
 
 
 @pytest.fixture(scope="session")

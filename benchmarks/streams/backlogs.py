@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 from confluent_kafka import Producer
 
 from benchmarks import peers
-from benchmarks.speed import FISSURA, Command
 from benchmarks.streams.server import make_topic
+from benchmarks.timing import FISSURA, Command
 from fissura.cracks import queries
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
@@ -102,7 +102,7 @@ def taps(address: str, folder: Path, model_home: Path, count: int) -> None:
 
 
 def _drain(address: str, home: Path) -> Command:
-    return [*FISSURA, "stream", "run", "--kafka", address, "--until-idle", "--json", "--home", home]
+    return [FISSURA, "stream", "run", "--kafka", address, "--until-idle", "--json", "--home", home]
 
 
 def _timed(command: Command) -> tuple[float, dict]:

@@ -15,8 +15,8 @@ import pyarrow as pa
 from confluent_kafka import Producer
 
 import fissura_streaming
-from benchmarks.speed import FISSURA
 from benchmarks.streams.server import make_topic
+from benchmarks.timing import FISSURA
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
 from fissura.store.tables import READINGS
@@ -28,7 +28,7 @@ _TICK_S = 0.02
 
 @contextmanager
 def _consumer(address: str, topic: str, home: Path) -> Iterator[None]:
-    command = [*FISSURA, "stream", "run", "--kafka", address, "--topic", topic, "--home", home]
+    command = [FISSURA, "stream", "run", "--kafka", address, "--topic", topic, "--home", home]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         try:
             assert process.stderr.readline().startswith(b"Reading")
@@ -106,7 +106,7 @@ def import_beside(address: str, folder: Path, per_s: float, rows: int = 1_000_00
 
     def load(home: Path) -> float:
         start = time.perf_counter()
-        command = [*FISSURA, "import", "readings", file, "--structure", "X", "--home", home]
+        command = [FISSURA, "import", "readings", file, "--structure", "X", "--home", home]
         assert json.loads(subprocess.check_output([*command, "--json"]))["added"] == rows
         return time.perf_counter() - start
 

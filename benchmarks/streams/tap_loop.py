@@ -28,7 +28,7 @@ def torch_scorer(model: Bundle) -> Score:
     import torch
     import torchaudio
 
-    from benchmarks.baselines import mfcc_transform, tap_window
+    from benchmarks.speed.baselines import mfcc_transform, tap_window
     from fissura_jobs.networks.building import build
     from fissura_jobs.training.recipes import named
 

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 # Ray reads these when it is imported, so every import of it comes after `start`.
 _ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",  # A head node would report that reports are off.
     "RAY_ENABLE_AUTO_CONNECT": "0",  # Or a call after a shutdown would start Ray unguarded.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_AIR_NEW_OUTPUT": "0",  # Tune would print a banner, whatever its verbosity.

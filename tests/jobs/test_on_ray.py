@@ -1,4 +1,5 @@
 import os
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,16 +47,35 @@ def test_ray_gives_the_numbers_that_inspect_gives(demo_home, tmp_path, monkeypat
     ]
 
 
-def test_a_job_that_proves_long_moves_to_ray_and_does_each_task_once(monkeypatch):
+@pytest.mark.parametrize(
+    ("worth_processes_s", "worth_ray_s", "expected"),
+    [(99, 99, "this process"), (0.1, 99, "a plain process"), (0.1, 0.1, "Ray")],
+)
+def test_a_job_that_proves_long_moves_and_does_each_task_once(
+    home, monkeypatch, worth_processes_s, worth_ray_s, expected
+):
+    def work(number, driver=os.getpid()):  # noqa: B008
+        time.sleep(0.05)
+        is_ray = "ray" in sys.modules
+        return number, "this process" if os.getpid() == driver else ["a plain process", "Ray"][
+            is_ray
+        ]
+
     monkeypatch.setattr(cluster, "is_wanted", lambda _: False)
     monkeypatch.setattr(tasks, "_TRIAL_S", 0)
-    numbers = list(range(4 * os.cpu_count()))
-    for more_like_it, uses_ray in [(0, False), (1000, True)]:
-        results = tasks.run_tasks(
-            lambda n: (time.sleep(0.05) or n, os.getpid()), numbers, None, more_like_it
-        )
-        done, processes = zip(*results, strict=True)
-        assert (sorted(done), set(processes) != {os.getpid()}) == (numbers, uses_ray)
+    monkeypatch.setattr(tasks, "_WORTH_PROCESSES_S", worth_processes_s)
+    monkeypatch.setattr(tasks, "_WORTH_RAY_S", worth_ray_s)
+    numbers = list(range(20 * os.cpu_count()))
+    done, places = zip(*tasks.Tasks(home, None)(work, numbers, len(numbers)), strict=True)
+    assert (list(done), places[0], places[-1]) == (numbers, "this process", expected)
+
+
+def test_a_task_that_kills_every_worker_ends_the_job(home, monkeypatch):
+    from fissura_jobs import on_ray
+
+    monkeypatch.setattr(on_ray, "_RETRIES", 1)
+    with pytest.raises(fissura.FissuraError, match="worker died 2 times"):
+        list(tasks.Tasks(home, None)(os._exit, [1], 1))
 
 
 def test_a_worker_s_message_reaches_the_user(demo_home, tmp_path):

@@ -1,5 +1,4 @@
 import multiprocessing
-import os
 import threading
 import time
 from datetime import UTC, datetime, timedelta
@@ -10,7 +9,7 @@ import pytest
 import fissura
 from fissura.readings.frontier import Frontier
 from fissura.readings.storing import store_readings
-from fissura.store import delta, logs, merging
+from fissura.store import delta, logs, merging, places
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
 from fissura.store.tables import CONSUMERS, CRACKS, READINGS, TABLES
@@ -18,6 +17,11 @@ from fissura.store.writes import commit_rows, correct
 from support import samples
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
+
+
+@pytest.fixture
+def home(any_home):
+    return any_home
 
 
 def readings(hours, mm=1.0):
@@ -111,14 +115,14 @@ def test_a_writer_that_slept_through_the_log_being_cleaned_commits_nothing(home,
     stale = next(attempts(home, READINGS))
     for hour in range(45):
         store_readings(home, readings([hour]))
-    assert not list((home.tables / "readings/_delta_log").glob("*0001.json"))
+    assert not (home.tables / f"readings/_delta_log/{1:020}.json").exists()
     assert not stale.commit([], {"offset": 7})
     assert Snapshot(home, READINGS).count() == 45
 
 
 def test_replaced_files_outlast_their_readers_and_are_then_deleted(home, monkeypatch):
     def files():
-        return len(list((home.tables / "readings").glob("*.parquet")))
+        return sum(name.endswith(".parquet") for name in places.names(home.tables / "readings"))
 
     monkeypatch.setattr(merging, "_SLICE_BYTES", 100)
     for hour in range(20):
@@ -127,7 +131,7 @@ def test_replaced_files_outlast_their_readers_and_are_then_deleted(home, monkeyp
     delta.compact(home, READINGS)
     merging.sweep(home, READINGS)
     assert (len(reader.read()), files()) == (20, 21)
-    os.utime(home.tables / "readings/_unused", (0, 0))
+    monkeypatch.setattr(merging, "_UNUSED_S", 0)
     merging.sweep(home, READINGS)
     rows = Snapshot(home, READINGS).read()
     assert (len(rows), files(), rows) == (20, 1, rows.sort_by("structure"))
@@ -146,6 +150,7 @@ def test_a_removed_row_stays_removed_when_only_the_small_files_are_merged(home):
 
 
 def test_a_home_of_a_newer_format_is_refused(home):
-    samples.write(home.tables, {"format-2": ""})
-    with pytest.raises(fissura.FissuraError, match="newer Fissura"):
+    places.make_folder(home.tables)
+    places.put(home.tables / "format-2", b"")
+    with pytest.raises(fissura.FissuraError, match="newer Fissura, in format-2"):
         Home.at(home.path)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from fissura.exporting import shown
+from fissura.store import places
 from fissura_streaming.simulation import media
 
 
@@ -17,9 +18,10 @@ def photo(seed=0, cracked=True):
 
 
 def write(folder, files):
+    """On a disk or in S3."""
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        places.make_folder((file := places.at(folder) / name).parent)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
     return folder
 
 
@@ -36,3 +38,13 @@ def logger_file(path, openings_mm, ending_days_ago=0):
 
 def rows(home, table):
     return [row for piece in shown(home, table) for row in piece.to_pylist()]
+
+
+def labelled_taps(count):
+    """Recordings of two classes, by their paths."""
+    widths_mm = {"sound": 0, "cracked": 6.47}
+    return {
+        f"{label}/{number}.wav": recording(number, 2, width_mm)
+        for label, width_mm in widths_mm.items()
+        for number in range(count // 2)
+    }

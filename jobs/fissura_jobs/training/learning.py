@@ -42,8 +42,7 @@ def learn(plan: Plan, folder: Place, gpu: bool, threads: int = 0) -> Generator[l
     lesson = make_lesson(plan, rows)
     torch.manual_seed(plan.seed)
     network = build(plan.recipe, len(plan.data.classes))
-    is_faster = plan.recipe.is_plain and torch.cpu.get_capabilities().get("avx512_bf16")
-    checkpoint, mixed_precision = folder / _CHECKPOINT, gpu or bool(is_faster)
+    checkpoint, mixed_precision = folder / _CHECKPOINT, uses_mixed_precision(plan, gpu)
     for epochs in fit(network, lesson, plan.recipe, plan.seed, device, checkpoint, mixed_precision):
         if not np.isfinite(epochs[-1].brier):
             raise FissuraError("The training diverged. Use a lower learning rate.")
@@ -52,6 +51,10 @@ def learn(plan: Plan, folder: Place, gpu: bool, threads: int = 0) -> Generator[l
                 save(network, lesson, plan, folder)
             progress.write(folder, epochs)
         yield epochs
+
+
+def uses_mixed_precision(plan: Plan, gpu: bool) -> bool:
+    return gpu or bool(plan.recipe.is_plain and torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def make_lesson(plan: Plan, rows: pa.Table) -> Lesson:

@@ -35,11 +35,11 @@ def fetch(
     batches = list(storing.batches(entries, lambda entry: entry.size, most_bytes))
     with Reader() as reader:
         tasks = ([reader.portable(entry) for entry in batch] for batch in batches)
-        for hashes, staged in execute(partial(_run, home, dataset, known), tasks, len(batches)):
+        for hashes, staged in execute(partial(run, home, dataset, known), tasks, len(batches)):
             yield from (Fetched(sha256, staged) for sha256 in hashes)
 
 
-def _run(
+def run(
     home: Home, dataset: str, known: pa.Array, entries: Sequence[Entry]
 ) -> tuple[list[str | FissuraError], storing.Staged]:
     hashes: list[str | FissuraError] = []

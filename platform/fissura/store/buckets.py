@@ -73,6 +73,25 @@ class S3Path:
         with self._explained(), self.filesystem.open_input_stream(self.key, None) as file:
             return bytes(file.read())
 
+    def read_changing(self) -> bytes:
+        """Arrow asks for the size and then for so many bytes, which may be of a newer object."""
+        with self._explained():
+            while True:
+                with self.filesystem.open_input_file(self.key) as file:
+                    tag = file.metadata()["ETag"]
+                    try:
+                        data = bytes(file.read())
+                    except OSError:
+                        if self._tag() == tag:
+                            raise
+                    else:
+                        if self._tag() == tag:
+                            return data
+
+    def _tag(self) -> bytes:
+        with self.filesystem.open_input_file(self.key) as file:
+            return bytes(file.metadata()["ETag"])
+
     def write_bytes(self, data: bytes) -> None:
         with self._explained(), self.filesystem.open_output_stream(self.key, None) as file:
             file.write(data)

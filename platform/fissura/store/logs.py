@@ -162,6 +162,8 @@ def _options(folder: Place) -> dict[str, str] | None:
     options = {"aws_region": folder.filesystem.region or "us-east-1", "retry_timeout": "10s"}
     if endpoint := os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL"):
         options |= {"aws_endpoint_url": endpoint, "aws_allow_http": "true"}
+        # Else, for such a server, it would ignore profiles and always ask a metadata address.
+        options["AWS_FORCE_CREDENTIAL_LOAD"] = "true"
     return options
 
 

@@ -54,8 +54,9 @@ def changed_ns(file: Place) -> int | None:
 
 
 def get(file: Place) -> bytes | None:
+    """The whole of one `put`. None if it is not there."""
     try:
-        return file.read_bytes()
+        return file.read_changing() if isinstance(file, S3Path) else file.read_bytes()
     except FileNotFoundError:
         return None
 

@@ -4,9 +4,11 @@ These neither hash files nor keep originals, so they do a little less than Fissu
 """
 
 import io
+import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,39 +36,65 @@ def mfcc_transform() -> Callable[[Any], Any]:
     return lambda windows: dct @ torch.log(mel(preemphasis(windows, 0.97)) + 0.3)
 
 
-def ingest_taps(source: str, target: str) -> None:
+def tap_windows(signal: Any) -> list[Any]:
+    """A clip holds one tap. Elsewhere, a tap is loud after a tenth of a second's quiet."""
+    import torch
+
+    if len(signal) < 24_000:
+        return [tap_window(signal)]
+    loud = torch.nonzero(signal.abs() > 0.1 * signal.abs().max())[:, 0]
+    starts = loud[torch.diff(loud, prepend=torch.tensor([-24_000])) > 2400]
+    return [tap_window(signal[start - 1000 : start + 3000]) for start in starts.tolist()]
+
+
+def ingest_taps(source: str, target: str, batch_size: str = "64") -> None:
     import ray.data
 
     def features(batch: Batch) -> Batch:
         import torch
         import torchaudio
 
-        windows = []
-        for amplitude, rate in zip(batch["amplitude"], batch["sample_rate"], strict=True):
+        windows, paths, taps = [], [], []
+        for path, amplitude, rate in zip(
+            batch["path"], batch["amplitude"], batch["sample_rate"], strict=True
+        ):
             signal = torch.tensor(amplitude, dtype=torch.float32).mean(0)
-            signal = torchaudio.functional.resample(signal, int(rate), 24_000)
-            windows.append(tap_window(signal))
+            found = tap_windows(torchaudio.functional.resample(signal, int(rate), 24_000))
+            windows += found
+            paths += [path] * len(found)
+            taps += range(len(found))
         stacked = torch.stack(windows)
-        mfcc = mfcc_transform()(stacked)
-        return {"path": batch["path"], "window": stacked.numpy(), "values": mfcc.flatten(1).numpy()}
+        values = mfcc_transform()(stacked).flatten(1).numpy()
+        return {"path": paths, "tap": taps, "window": stacked.numpy(), "values": values}
 
-    recordings = ray.data.read_audio(source, include_paths=True)
-    recordings.map_batches(features, batch_size=64).write_parquet(target)
+    recordings = ray.data.read_audio(_unpacked(source, target), include_paths=True)
+    recordings.map_batches(features, batch_size=int(batch_size)).write_parquet(target)
 
 
-def ingest_tiles(source: str, target: str) -> None:
+def ingest_photos(source: str, target: str, batch_size: str = "64") -> None:
     import ray.data
 
-    def features(batch: Batch) -> Batch:
-        grey = batch["image"].astype(np.float32)
+    def spectra(image: Any) -> bytes:
+        tops, lefts = (np.linspace(0, n - 256, -(-n // 256)).astype(int) for n in image.shape)
+        grey = np.float32([image[y : y + 256, x : x + 256] for y in tops for x in lefts])
         grey -= grey.mean(axis=(1, 2), keepdims=True)
         power = np.abs(np.fft.fftshift(np.fft.fft2(grey), axes=(1, 2))) ** 2 / 256**2
         pooled = power[:, 6:251, 6:251].reshape(-1, 35, 7, 35, 7).mean(axis=(2, 4))
-        levels = np.rint(30 * np.log10(1 + 100 * pooled)).clip(0, 255).astype(np.uint8)
-        return {"path": batch["path"], "values": levels.reshape(len(levels), -1)}
+        return np.rint(30 * np.log10(1 + 100 * pooled)).clip(0, 255).astype(np.uint8).tobytes()
 
-    photos = ray.data.read_images(source, mode="L", include_paths=True)
-    photos.map_batches(features, batch_size=64).write_parquet(target)
+    def features(batch: Batch) -> Batch:
+        return {"path": batch["path"], "values": [spectra(image) for image in batch["image"]]}
+
+    photos = ray.data.read_images(_unpacked(source, target), mode="L", include_paths=True)
+    photos.map_batches(features, batch_size=int(batch_size)).write_parquet(target)
+
+
+def _unpacked(source: str, target: str) -> str:
+    """Ray Data reads no archives."""
+    if Path(source).is_dir():
+        return source
+    shutil.unpack_archive(source, unpacked := f"{target}-unpacked")
+    return unpacked
 
 
 def score_taps(table: str, dataset: str, home: str, target: str) -> None:
@@ -76,7 +104,7 @@ def score_taps(table: str, dataset: str, home: str, target: str) -> None:
     _score(table, dataset, home, "tap", target, arrays, 256)
 
 
-def score_tiles(table: str, dataset: str, home: str, target: str) -> None:
+def score_photos(table: str, dataset: str, home: str, target: str) -> None:
     def arrays(batch: Batch) -> list[Any]:
         from PIL import Image
 

@@ -1,8 +1,10 @@
 """Folders of simulated files, each with other content."""
 
 import io
+import os
 import shutil
 import tarfile
+import time
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,6 +34,12 @@ def write(what: str, count: int, folder: Path, first: int = 0) -> Path:
     return folder
 
 
+def settle() -> None:
+    """So that neither side waits for the disk to take what was just written."""
+    os.sync()
+    time.sleep(2)
+
+
 def packed(folder: Path, suffix: str) -> Path:
     """As a zip or a tar.gz, in place of the folder."""
     archive = folder.with_name(folder.name + suffix)
@@ -48,11 +56,11 @@ def packed(folder: Path, suffix: str) -> Path:
 
 
 def _taps(rng: np.random.Generator, tiny: bool) -> Iterator[bytes]:
-    """Of 0.55 s at 48 kHz or, if `tiny`, of 0.15 s at 16 kHz."""
+    """Of 0.55 s at 48 kHz or, if `tiny`, of 0.15 s at 24 kHz."""
     kinds = [media.recording(rng.choice(media.WIDTHS_MM), 1, rng) for _ in range(_KINDS)]
     if tiny:
-        clips = (soundfile.read(io.BytesIO(data))[0][8400:15_600:3] for data in kinds)
-        kinds = [_wav(clip, 16_000) for clip in clips]
+        clips = (soundfile.read(io.BytesIO(data))[0][8400:15_600:2] for data in kinds)
+        kinds = [_wav(clip, 24_000) for clip in clips]
     noise = rng.normal(0, 10, 1 << 22).astype(np.int16)
     while True:
         data = kinds[rng.integers(_KINDS)]

@@ -1,0 +1,1 @@
+"""What the benchmarks of ingesting, scoring and training share."""
