@@ -1,5 +1,6 @@
 """The ways to add rows. Each is one commit, and changes nothing when repeated."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -26,16 +27,24 @@ class Reject(TypedDict):
     reason: str
 
 
-def commit_rows(snapshot: Snapshot, rows: pa.Table, marks: Marks = None) -> bool:
+def commit_rows(
+    snapshot: Snapshot, rows: pa.Table | Iterable[pa.Table], marks: Marks = None
+) -> bool:
     """Stamp `rows` with who and when, and commit them. False if the snapshot is out of date."""
-    if not len(rows):
+    pieces = filter(len, [rows] if isinstance(rows, pa.Table) else rows)
+    if (first := next(pieces, None)) is None:
         return snapshot.commit([], marks)
     if not snapshot.is_latest():
         return False
     stamp = (snapshot.version + 1, datetime.now(UTC), actor())
-    for (name, kind), value in zip(STAMP.items(), stamp, strict=True):
-        rows = rows.append_column(name, pa.repeat(pa.scalar(value, kind), len(rows)))
-    return snapshot.commit([write_part(snapshot.home, snapshot.table, rows)], marks)
+
+    def stamped(piece: pa.Table) -> pa.Table:
+        for (name, kind), value in zip(STAMP.items(), stamp, strict=True):
+            piece = piece.append_column(name, pa.repeat(pa.scalar(value, kind), len(piece)))
+        return piece
+
+    every = map(stamped, itertools.chain([first], pieces))
+    return snapshot.commit([write_part(snapshot.home, snapshot.table, every)], marks)
 
 
 def add_new(home: Home, table: Table, rows: pa.Table) -> int:
