@@ -30,6 +30,9 @@ def ingest(**arguments: Any) -> object:
 @click.option("--structure", required=True, help="The structure that the gauges are on.")
 @shared_options.logger_columns
 @click.option("--afresh", is_flag=True, help="Do not use the options of earlier files like it.")
+@click.option(
+    "--assess/--no-assess", default=True, help="Leave assessing to the last of several imports."
+)
 @shared_options.dry_run
 def import_readings(**arguments: Any) -> object:
     """Store the readings of logger files (CSV or xlsx)."""

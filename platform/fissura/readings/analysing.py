@@ -1,6 +1,7 @@
 """All that Fissura can say of one logger file, with nothing stored."""
 
 import math
+from collections import defaultdict
 from pathlib import Path
 from typing import TypedDict
 
@@ -15,15 +16,16 @@ from fissura.cracks.series_table import daily_series
 from fissura.errors import FissuraError
 from fissura.exporting import write_table
 from fissura.readings.columns import Columns
-from fissura.readings.logger_files import LoggerFile, read_logger_file
-from fissura.readings.series import by_sensor
-from fissura.sheets.files import File, read_named
+from fissura.readings.layouts import open_logger_file
+from fissura.readings.logger_files import LoggerFile, tidy
+from fissura.readings.series import SensorKey, by_sensor
+from fissura.sheets.files import File, list_source, source_of
 from fissura.store import keys
 from fissura.store.tables import EVENTS, READINGS, Row
 from fissura.store.writes import Reject
 from fissura.trends.events import Event
 from fissura.trends.following import Setup, follow
-from fissura.trends.series import moment
+from fissura.trends.series import Series, joined, length, moment
 
 
 class Raised(TypedDict):
@@ -76,23 +78,23 @@ def trend(
 
     `factor` is in mm a digit. `plot` and `series` name a picture and a table to write.
     """
-    columns, (name, data) = columns or Columns(), read_named(file)
+    columns, source = columns or Columns(), source_of(file)
+    name = source.name
     stated = {"material": material, "exposure": exposure, "standard": standard}
     limit = limits.limit_for(
         checked_limits(stated | {"width_mm": width_mm, "limit_mm": limit_mm}), {}
     )
     if factor is not None:
         checked_event({"kind": "calibration", "factor": factor})
-    logged = read_logger_file(data, name, Path(name).stem, columns)
+    logged = tidy(open_logger_file(source, columns), Path(name).stem, columns)
     if not logged.gauges:
         first = "".join(f" {r['path']}: {r['reason']}." for r in logged.rejected[:1])
         raise FissuraError(f"{name} holds no readings.{first}")
-    readings = keys.firsts(logged.readings, READINGS.key)
-    if repeats := len(logged.readings) - len(readings):
+    raw = _series(logged)
+    if repeats := sum(g["readings"] for g in logged.gauges) - sum(map(length, raw.values())):
         logged.notes.append(
             f"{name}: {repeats:,} readings repeat a time, and the first one counts."
         )
-    raw = {key: own for key, own, _ in by_sensor(readings)}
     logged_events = _events(events, logged, columns) if events else []
     calibration = [Event(-math.inf, "calibration", factor=factor)] if factor else []
 
@@ -124,17 +126,28 @@ def trend(
     return results
 
 
+def _series(logged: LoggerFile) -> dict[SensorKey, Series]:
+    parts = defaultdict(list)
+    for rows in logged.slices:
+        order, firsts = keys.runs(rows, READINGS.key)
+        for key, own, _ in by_sensor(rows.take(order[order == firsts])):
+            parts[key].append(own)
+    return {key: joined(own) for key, own in parts.items()}
+
+
 def _events(file: File, logged: LoggerFile, columns: Columns) -> list[Row]:
     """Those without a sensor are for every gauge of the file."""
-    name, data = read_named(file)
+    source = list_source(file)
     zone = logged.gauges[0]["zone"]
-    listed, records = read_events(data, name, "any", lambda _: zone, columns.date_order)
+    listed, records = read_events(source, "any", lambda _: zone, columns.date_order)
     rows = listed.checked(records, checked_event)
     for reject in listed.rejected:
         raise FissuraError(f"{reject['path']}: {reject['reason']}")
     named = {row["sensor"] for row in rows if "sensor" in row}
     for sensor in sorted(named - {gauge["sensor"] for gauge in logged.gauges}):
-        logged.notes.append(f"{name}: the events of {sensor} are not used, since it is not here.")
+        logged.notes.append(
+            f"{source.name}: the events of {sensor} are not used, since it is not here."
+        )
     return [dict.fromkeys(EVENTS.columns) | row | {"crack": ""} for row in rows]
 
 

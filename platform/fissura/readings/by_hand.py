@@ -56,7 +56,7 @@ def add_reading(
     row = {"structure": structure, "sensor": sensor or hand_sensor(crack), "time": read_at}
     row |= {"opening_mm": mm, "temperature_c": temperature_c, "simulated": False}
     rows = READINGS.rows([row])
-    if count_conflicts(home, rows)[1]:
+    if count_conflicts(home, [rows])[1]:
         raise FissuraError("Another value is stored for that time. Withdraw that one first.")
     source = f"{row['sensor']}, typed in for {time}"
     entry = enter(home, "readings", source, repr(row).encode(), [structure])

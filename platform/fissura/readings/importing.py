@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import NotRequired, TypedDict
 
-import pyarrow as pa
-
 from fissura.cracks.refreshing import refresh
 from fissura.cracks.register import checked_id
 from fissura.cracks.register.structures import zone_of
@@ -15,10 +13,11 @@ from fissura.media.archives import Files, Upload, file_names
 from fissura.readings import units
 from fissura.readings.columns import Columns
 from fissura.readings.layouts import open_logger_file
-from fissura.readings.logger_files import Understood, summary, tidy
+from fissura.readings.logger_files import Slices, Understood, summary, tidy
+from fissura.readings.rejecting import unlisted
 from fissura.readings.remembering import mapping_fields, open_as_before
-from fissura.readings.storing import count_conflicts, store_readings
-from fissura.sheets.files import File, read_named
+from fissura.readings.storing import count_conflicts, store_slices
+from fissura.sheets.files import File, source_of
 from fissura.store.home import Home, HomeLike
 from fissura.store.writes import Reject, add_rejects
 
@@ -42,6 +41,7 @@ def import_readings(
     columns: Columns | None = None,
     afresh: bool = False,
     dry_run: bool = False,
+    assess: bool = True,
     home: HomeLike = None,
 ) -> Imported:
     """Store the readings of logger files, and assess their cracks.
@@ -61,25 +61,29 @@ def import_readings(
             result["rejected"].append(Reject(path=name, reason=error.without(name)))
     if not dry_run:
         add_rejects(home, result["rejected"])
+    if assess and not dry_run:
         refresh(home)
+    elif result["added"]:
+        result["notes"].append("The cracks are assessed by the next import without --no-assess.")
     return result
 
 
 def _import(
     home: Home,
-    source: File | Upload,
+    given_file: File | Upload,
     structure: str,
     given: Columns,
     afresh: bool,
     result: Imported,
 ) -> None:
-    file, data = read_named(source)
+    source = source_of(given_file)
+    file = source.name
     if afresh:
-        sheet, columns = open_logger_file(data, file, given), given
+        sheet, columns = open_logger_file(source, given), given
     else:
-        sheet, columns = open_as_before(home, structure, data, file, given)
-    logged = tidy(sheet, file, structure, columns, zone_of(home, structure))
-    shared = _refuse_another_gauge(home, logged.readings)
+        sheet, columns = open_as_before(home, structure, source, given)
+    logged = tidy(sheet, structure, columns, zone_of(home, structure))
+    shared = _refuse_another_gauge(home, logged.slices)
     if kept := [f"{k} {v!r}" for k, v in asdict(columns).items() if v != getattr(given, k)]:
         result["notes"].append(f"{file}: as for earlier files: {', '.join(kept)}.")
     result["notes"] += logged.notes + summary(file, logged.gauges)
@@ -90,20 +94,24 @@ def _import(
     if "understood" in result:
         result["understood"] += logged.gauges
         result["notes"] += [f"{file}: {shared:,} readings are stored already."] * bool(shared)
-    elif len(logged.readings):
+    elif logged.gauges:
         structures = [structure, *(gauge["structure"] for gauge in logged.gauges)]
-        entry = enter(home, "readings", file, data, structures, **mapping_fields(sheet, columns))
-        stored = store_readings(home, logged.readings, import_id=entry.import_id)
-        entry.record(stored.added)
+        entry = enter(
+            home, "readings", file, source.digest(), structures, **mapping_fields(sheet, columns)
+        )
+        for stored in store_slices(home, logged.slices, entry.import_id):
+            entry.record(stored.added)
         result["import_ids"][file] = entry.import_id
         result["added"] += stored.added
         result["duplicates"] += stored.duplicates
         result["rejected"] += stored.rejected
+        more = stored.conflicts - len(stored.rejected)
+        result["rejected"] += unlisted(file, more, "readings differ from what is stored")
 
 
-def _refuse_another_gauge(home: Home, readings: pa.Table) -> int:
+def _refuse_another_gauge(home: Home, slices: Slices) -> int:
     """Two gauges' files with the same headers would otherwise fill each other's gaps."""
-    shared, differing = count_conflicts(home, readings)
+    shared, differing = count_conflicts(home, slices)
     if differing >= 10 and 2 * differing > shared:
         raise FissuraError(
             f"{differing} of the {shared} readings at times already stored have other values. "

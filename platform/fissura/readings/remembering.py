@@ -10,7 +10,8 @@ from fissura.imports.ledger import entries
 from fissura.readings import headers
 from fissura.readings.columns import Columns
 from fissura.readings.layouts import open_logger_file
-from fissura.sheets.reading import Sheet
+from fissura.sheets.files import Source
+from fissura.sheets.pieces import Sheet
 from fissura.store.home import Home
 
 
@@ -20,7 +21,7 @@ def mapping_fields(sheet: Sheet, columns: Columns) -> dict[str, str]:
 
 
 def open_as_before(
-    home: Home, structure: str, data: bytes, name: str, given: Columns
+    home: Home, structure: str, source: Source, given: Columns
 ) -> tuple[Sheet, Columns]:
     """The file, and the mapping of the last one like it with what is `given` laid over that."""
     earlier = [
@@ -28,7 +29,7 @@ def open_as_before(
         for row in reversed(entries(home))
         if row["mapping"] and not row["withdrawn"] and structure in row["structures"]
     ]
-    sheet = open_logger_file(data, name, given, [c.time for _, c in earlier if c.time])
+    sheet = open_logger_file(source, given, [c.time for _, c in earlier if c.time])
     alike = [columns for header, columns in earlier if header == _header(sheet)]
     # A logger's program may have gained a column since.
     alike = alike or [columns for _, columns in earlier if _fits(columns, sheet)]
@@ -39,7 +40,7 @@ def open_as_before(
         alike = [columns for columns in alike if columns.sensor == given.sensor] or alike
     elif len(sensors := {columns.sensor or "its column's name" for columns in alike}) > 1:
         raise FissuraError(
-            f"{name}: files like this have been read as several gauges: "
+            f"{source.name}: files like this have been read as several gauges: "
             f"{', '.join(sorted(sensors))}. Say which with --sensor, or give --afresh."
         )
     stated = {field: value for field, value in asdict(given).items() if value}
@@ -48,15 +49,13 @@ def open_as_before(
 
 
 def _header(sheet: Sheet) -> str:
-    return json.dumps(list(sheet.cells.columns))
+    return json.dumps(sheet.header)
 
 
 def _fits(columns: Columns, sheet: Sheet) -> bool:
     named = [columns.time, columns.sensor_column, *columns.values, *columns.drivers]
     named += [columns.temperature] * (columns.temperature != "none")
     try:
-        return bool(columns.values) and all(
-            headers.find("", list(sheet.cells.columns), n) for n in named if n
-        )
+        return bool(columns.values) and all(headers.find("", sheet.header, n) for n in named if n)
     except FissuraError:
         return False

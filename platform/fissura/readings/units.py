@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from fissura.sheets.habits import Habits
 from fissura.sheets.numbers import Numbers, parse_numbers
 
 DIGITS = "digits"  # A vibrating wire's frequency squared, in thousands.
@@ -45,28 +46,30 @@ def temperature_unit(text: str) -> str | None:
     return "ohms" if "ohm" in text.lower() else "°F" if _FAHRENHEIT.search(text) else "°C"
 
 
-def read_mm(cells: "pd.Series[str]", unit: str) -> Numbers:
+def read_mm(cells: "pd.Series[str]", unit: str, habits: Habits | None = None) -> Numbers:
     """Lengths in `unit`, unless a cell has its own, as `0.012 in` has."""
-    return _read(cells, unit, gauge_unit, lambda v, own: (v * MM_PER.get(own, np.nan)).round(9))
+    return _read(cells, unit, habits, gauge_unit, _to_mm)
 
 
-def read_celsius(cells: "pd.Series[str]", unit: str) -> Numbers:
-    return _read(cells, unit, temperature_unit, _to_celsius)
+def read_celsius(cells: "pd.Series[str]", unit: str, habits: Habits | None = None) -> Numbers:
+    return _read(cells, unit, habits, temperature_unit, _to_celsius)
 
 
 def _read(
     cells: "pd.Series[str]",
     unit: str,
+    habits: Habits | None,
     unit_of: Callable[[str], str | None],
     convert: Callable[["pd.Series[float]", str], "pd.Series[float]"],
 ) -> Numbers:
-    values, unreadable = parse_numbers(cells)
+    values, unreadable = parse_numbers(cells, habits)
     values = convert(values, unit)
     if unreadable.any():
+        values = values.copy()  # They may be Arrow's, which cannot be changed.
         typed = cells[unreadable].str.extract(_TYPED).dropna()
         for word, own in typed.groupby(1)[0]:
             if own_unit := unit_of(f" ({word})"):
-                numbers, unreadable[own.index] = parse_numbers(own)
+                numbers, unreadable[own.index] = parse_numbers(own, habits)
                 values[own.index] = convert(numbers, own_unit)
     return values, unreadable
 
@@ -74,6 +77,10 @@ def _read(
 def typed_unit(cell: str) -> str:
     """The unit that a cell such as `0.25 mm` ends in, as a header would state it."""
     return f" ({typed[2]})" if (typed := re.match(_TYPED, cell)) else ""
+
+
+def _to_mm(values: "pd.Series[float]", unit: str) -> "pd.Series[float]":
+    return (values * MM_PER.get(unit, np.nan)).round(9)
 
 
 def _to_celsius(values: "pd.Series[float]", unit: str) -> "pd.Series[float]":

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import timedelta, timezone, tzinfo
+from datetime import UTC, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.errors import FissuraError
-
-DATE_ORDERS = ("dmy", "mdy", "ymd")
+from fissura.sheets.dates import Dates
+from fissura.sheets.pieces import CELL
 
 _OFFSET = r"\d:\d\d(?:[.,]\d+)? ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _NUMERIC = r"^(?P<date>\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d))\.?(?:,? +(?P<clock>.*))?$"
@@ -27,66 +27,111 @@ def parse_zone(name: str) -> tzinfo:
         size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(size if offset[1] == "+" else -size)
     try:
-        return ZoneInfo(name)
+        return UTC if name == "UTC" else ZoneInfo(name)
     except (KeyError, ValueError, OSError) as error:
         raise FissuraError(f"{name!r} is not a time zone like Europe/Paris or +02:00.") from error
 
 
 def parse_times(
-    cells: "pd.Series[str]",
-    name: str,
-    zone: tzinfo,
-    date_order: str | None,
-    series: pd.DataFrame | None = None,
+    cells: "pd.Series[str]", name: str, zone: tzinfo, date_order: str | None
 ) -> "pd.Series[pd.Timestamp]":
-    """NaT where a cell is not a time. Cells without an offset are clock times in `zone`.
-
-    `series` tells apart the rows of different sensors, which share times.
-    """
-    clock, absolute = _clock(cells, name, date_order)
-    if np.all(absolute):
-        return clock.dt.tz_localize("UTC")
-    local = clock.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
-    if (twice := local.isna() & clock.notna() & ~absolute).any():
-        summer = _summer(clock, twice, series)
-        local[twice] = clock[twice].dt.tz_localize(zone, ambiguous=summer, nonexistent="NaT")
-    return local.dt.tz_convert("UTC").mask(absolute, clock.dt.tz_localize("UTC"))
+    """A whole column's times, as a `Clock` reads them."""
+    clock = Clock(name, zone, date_order)
+    times = clock.read(cells)
+    clock.misread()  # It raises if the dates are in doubt.
+    return times
 
 
-def _summer(
-    clock: "pd.Series[pd.Timestamp]", twice: "pd.Series[bool]", series: pd.DataFrame | None
-) -> np.ndarray:
+class Clock:
+    """Reads a column of times, a piece at a time. Those without an offset are in `zone`."""
+
+    def __init__(self, name: str, zone: tzinfo, date_order: str | None) -> None:
+        self._zone, self._dates, self._autumn = zone, Dates(name, date_order), _Autumn()
+
+    def read(
+        self, cells: "pd.Series[str]", series: pd.DataFrame | None = None
+    ) -> "pd.Series[pd.Timestamp]":
+        """NaT where a cell is not a time. `series` tells apart the rows of different sensors."""
+        clock, absolute = _clock(cells, self._dates)
+        self._autumn.note_ends(clock)
+        if absolute.all() or self._zone is UTC:
+            return clock.dt.tz_localize(UTC)
+        local = clock.dt.tz_localize(self._zone, ambiguous="NaT", nonexistent="NaT")
+        if (twice := local.isna() & clock.notna() & ~absolute).any():
+            rows = (clock.to_frame()[[]] if series is None else series)[twice]
+            summer = self._autumn.summer(rows.assign(clock=clock[twice]))
+            local[twice] = clock[twice].dt.tz_localize(self._zone, summer, nonexistent="NaT")
+        return local.dt.tz_convert(UTC).mask(absolute, clock.dt.tz_localize(UTC))
+
+    def misread(self) -> bool:
+        """At the end of the column: whether it must be read again, by what all of it showed."""
+        if self._dates.misread():
+            self._autumn = _Autumn()
+            return True
+        return self._autumn.misread()
+
+
+class _Autumn:
     """An autumn hour comes twice. It is summer time until the clock goes back."""
-    known = clock.dropna()
-    order = -1 if known.iloc[0] > known.iloc[-1] else 1
-    hours = clock[twice].iloc[::order]
-    nights = [hours.dt.date, *([] if series is None else (series[c][twice] for c in series))]
-    back = hours.astype("int64").groupby(nights).diff() <= 0
-    return np.asarray(back.groupby(nights).cumsum() % 2 == 0)[::order]
+
+    def __init__(self) -> None:
+        self._ends: list[pd.Timestamp] = []
+        self._rows: list[pd.DataFrame] = []
+        self._taken: list[pd.Series[bool]] = []
+        self._settled: pd.Series[bool] | None = None
+
+    def note_ends(self, clock: "pd.Series[pd.Timestamp]") -> None:
+        if len(known := clock.dropna()):
+            self._ends = [*(self._ends[:1] or known[:1]), known.iloc[-1]]
+
+    def summer(self, rows: pd.DataFrame) -> np.ndarray:
+        if self._settled is not None:
+            return self._settled[rows.index].to_numpy()
+        self._rows.append(rows)
+        self._taken.append(self._so_far()[rows.index])
+        return self._taken[-1].to_numpy()
+
+    def misread(self) -> bool:
+        if self._settled is not None or not self._rows:
+            return False
+        self._settled = self._so_far()
+        return not self._settled.equals(pd.concat(self._taken))
+
+    def _so_far(self) -> "pd.Series[bool]":
+        order = -1 if self._ends[0] > self._ends[1] else 1
+        rows = pd.concat(self._rows).iloc[::order]
+        nights = [rows["clock"].dt.normalize(), *(rows[c] for c in rows.columns if c != "clock")]
+        back = rows["clock"].astype("int64").groupby(nights).diff() <= 0
+        return (back.groupby(nights).cumsum() % 2 == 0).iloc[::order]
 
 
 def _clock(
-    cells: "pd.Series[str]", name: str, date_order: str | None
+    cells: "pd.Series[str]", dates: Dates
 ) -> tuple["pd.Series[pd.Timestamp]", "pd.Series[bool]"]:
     """The times without a zone, and which of them are UTC."""
-    text = pa.array(cells, pa.large_string())
+    text = pa.array(cells, CELL)
     for utc in (False, True):  # Most files are all ISO 8601, which this reads 20 times as fast.
         with suppress(pa.ArrowInvalid):
             kind = pa.timestamp("us", "UTC" if utc else None)
             text[:1].cast(kind)
             times = text.cast(kind).to_numpy(zero_copy_only=False)
             return pd.Series(times, cells.index), pd.Series(utc, cells.index)
+    codes = pd.factorize(cells)[0]  # Many sensors may share each time.
+    clock, absolute = _spelt(cells.iloc[np.unique(codes, return_index=True)[1]], dates)
+    return clock.take(codes).set_axis(cells.index), absolute.take(codes).set_axis(cells.index)
 
-    parts = pa.table(
-        pc.extract_regex(pa.chunked_array(text), _NUMERIC).flatten(), ["date", "clock"]
-    ).to_pandas()
-    parts = parts.set_axis(cells.index).dropna()
+
+def _spelt(
+    cells: "pd.Series[str]", dates: Dates
+) -> tuple["pd.Series[pd.Timestamp]", "pd.Series[bool]"]:
+    found = pc.extract_regex(pa.chunked_array(pa.array(cells, CELL)), _NUMERIC)
+    parts = pa.table(found.flatten(), ["date", "clock"]).to_pandas().set_axis(cells.index).dropna()
     clock = pd.Series(pd.NaT, cells.index, _TIME)
     if len(parts):
         codes, clocks = pd.factorize(parts["clock"])
         hours = _named("2000-01-01 " + pd.Series(clocks)) - pd.Timestamp(2000, 1, 1)
         hours = hours.take(codes).set_axis(parts.index)
-        clock[parts.index] = _dates(parts["date"], hours, name, date_order) + hours
+        clock[parts.index] = dates.read(parts["date"], hours) + hours
     rest = cells.drop(parts.index)
     named = rest[rest.str.fullmatch(_ISO) | rest.str.contains(_MONTH_NAME)]
     clock[named.index] = _named(named)
@@ -109,38 +154,3 @@ def _named(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
     if len(rest):
         times = times.fillna(pd.to_datetime(rest, format="mixed", utc=True, errors="coerce"))
     return times.dt.tz_localize(None).dt.as_unit("us")
-
-
-def _dates(
-    cells: "pd.Series[str]", hours: "pd.Series[pd.Timedelta]", name: str, date_order: str | None
-) -> "pd.Series[pd.Timestamp]":
-    """Dates like 04.08.21, in the one order that the file allows."""
-    codes, distinct = pd.factorize(cells)
-    parts = pd.Series(distinct).str.split(r"[-/.] ?", expand=True, regex=True)
-    readings: dict[str, pd.Series[pd.Timestamp]] = {}
-    for order in [date_order] if date_order else DATE_ORDERS:
-        year, month, day = (parts[order.index(letter)] for letter in "ymd")
-        text = year + "-" + month + "-" + day
-        long, short = (pd.to_datetime(text, format=f"%{y}-%m-%d", errors="coerce") for y in "Yy")
-        dates = long.where(year.str.len() == 4, short)
-        dates = dates.where(dates < pd.Timestamp.now() + pd.Timedelta(days=2))
-        readings[order] = dates.take(codes).set_axis(cells.index)
-    most = max(dates.count() for dates in readings.values())
-    orders = [order for order, dates in readings.items() if dates.count() == most]
-    orders = [order for order in orders if _runs_on(readings[order], hours)] or orders
-    best = readings[orders[0]]
-    for other in orders[1:]:
-        for line in best.index[best.notna() & (best != readings[other])]:
-            raise FissuraError(
-                f"{name}, line {line}: this date could be {best[line]:%d %B %Y} or "
-                f"{readings[other][line]:%d %B %Y}. "
-                f"Say which with --date-order {orders[0]} or {other}."
-            )
-    return best
-
-
-def _runs_on(dates: "pd.Series[pd.Timestamp]", hours: "pd.Series[pd.Timedelta]") -> bool:
-    """Whether a logger that reads all day goes through most midnights without a break."""
-    steps, new_day = (dates + hours).diff().abs(), dates.diff().abs() > pd.Timedelta(0)
-    usual = steps[~new_day & (steps > pd.Timedelta(0))].median()
-    return bool(usual <= pd.Timedelta(hours=12) and (steps[new_day] <= 2 * usual).mean() > 0.5)

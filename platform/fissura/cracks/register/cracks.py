@@ -10,7 +10,7 @@ from fissura.cracks.register.tables import CRACK_ID, SENSOR_ID, STRUCTURE_ID, re
 from fissura.errors import FissuraError
 from fissura.imports.lists import ImportedList, store_list
 from fissura.media.archives import Upload
-from fissura.sheets.files import File, read_named
+from fissura.sheets.files import File, list_source
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import CRACKS, SENSORS, STRUCTURES, Row, Table
 from fissura.store.writes import correct
@@ -74,11 +74,11 @@ def import_cracks(
     home: HomeLike = None,
 ) -> ImportedList:
     """As `set_crack`, for each row of a CSV or xlsx file. A crack has a row for each sensor."""
-    home, (name, data) = Home.at(home), read_named(file)
-    listed = read_list(data, name, _HEADERS, ["crack"] if structure else ["structure", "crack"])
+    home, source = Home.at(home), list_source(file)
+    listed = read_list(source, _HEADERS, ["crack"] if structure else ["structure", "crack"])
     records = listed.records(name for name in _HEADERS if name.endswith("_mm"))
     rows = listed.checked(records, lambda row: _checked(home, {"structure": structure} | row))
-    return store_list(home, "cracks", listed, data, _by_table(rows), dry_run)
+    return store_list(home, "cracks", listed, source.digest(), _by_table(rows), dry_run)
 
 
 def checked_limits(row: Row) -> Row:

@@ -16,7 +16,7 @@ from fissura.errors import FissuraError
 from fissura.imports.lists import ImportedList, store_list
 from fissura.media.archives import Upload
 from fissura.readings import bounds
-from fissura.sheets.files import File, read_named
+from fissura.sheets.files import File, Source, list_source
 from fissura.sheets.times import parse_times, parse_zone
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import EVENTS, Row
@@ -97,19 +97,17 @@ def import_events(
     home: HomeLike = None,
 ) -> ImportedList:
     """As `add_event`, for each row of a CSV or xlsx file."""
-    home, (name, data) = Home.at(home), read_named(file)
+    home, source = Home.at(home), list_source(file)
     zones = cache(lambda name: zone or zone_of(home, name))
-    listed, records = read_events(data, name, structure, zones, date_order)
+    listed, records = read_events(source, structure, zones, date_order)
     rows = listed.checked(records, partial(_aimed, home, listed))
-    return store_list(home, "events", listed, data, {EVENTS: rows}, dry_run)
+    return store_list(home, "events", listed, source.digest(), {EVENTS: rows}, dry_run)
 
 
 def read_events(
-    data: bytes, name: str, structure: str | None, zones: ZoneOf, date_order: str | None
+    source: Source, structure: str | None, zones: ZoneOf, date_order: str | None
 ) -> tuple[Listed, dict[int, Row]]:
-    listed = read_list(
-        data, name, _HEADERS, [*([] if structure else ["structure"]), "time", "kind"]
-    )
+    listed = read_list(source, _HEADERS, [*([] if structure else ["structure"]), "time", "kind"])
     records = {n: given(row) for n, row in listed.records(_NUMBERS).items()}
     for row in records.values():
         row.setdefault("structure", structure)

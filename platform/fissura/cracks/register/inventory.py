@@ -1,8 +1,10 @@
 """The US National Bridge Inventory, as the Federal Highway Administration publishes it."""
 
 import html
+import re
 
-from fissura.cracks.register.tables import Listed, read_list
+from fissura.cracks.register.tables import Listed, has_header, read_list
+from fissura.sheets.files import Source
 from fissura.store.tables import Row
 
 RATINGS = {
@@ -41,13 +43,14 @@ _SOUTH, _EAST = ("60",), ("66", "69")
 _LATITUDES, _LONGITUDES = (13, 72), (64, 180)
 
 
-def is_inventory(data: bytes) -> bool:
-    return b"STRUCTURE_NUMBER_008" in data[:1000]
-
-
-def read_inventory(data: bytes, name: str) -> tuple[Listed, dict[int, Row]]:
-    # Published with single quotes. A spreadsheet saves it again with double ones.
-    listed = read_list(data, name, _HEADERS, ["structure"], '"' if b',"' in data[:5000] else "'")
+def read_inventory(source: Source) -> tuple[Listed, dict[int, Row]] | None:
+    """None for any other file."""
+    if not has_header(source, _HEADERS, ["structure"]):
+        return None
+    with source.open() as file:
+        # Published with single quotes. A spreadsheet saves it again with double ones.
+        quote = '"' if re.search(b'[,;\t]"', file.read(10_000).replace(b"\0", b"")) else "'"
+    listed = read_list(source, _HEADERS, ["structure"], quote)
     listed.notes.clear()
     # Other records are of the roads that pass under a bridge.
     records = {n: cells for n, cells in listed.records().items() if cells.get("record", "1") == "1"}

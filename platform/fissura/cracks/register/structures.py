@@ -9,7 +9,7 @@ from fissura.cracks.register.tables import STRUCTURE_ID, Listed, read_list
 from fissura.errors import FissuraError
 from fissura.imports.lists import ImportedList, store_list
 from fissura.media.archives import Upload
-from fissura.sheets.files import File, read_named
+from fissura.sheets.files import File, list_source
 from fissura.sheets.times import parse_zone
 from fissura.store import keys
 from fissura.store.delta import Snapshot
@@ -70,16 +70,16 @@ def import_structures(
     file: File | Upload, *, dry_run: bool = False, home: HomeLike = None
 ) -> ImportedList:
     """Add or change the structures of a CSV, an xlsx or a National Bridge Inventory file."""
-    home, (name, data) = Home.at(home), read_named(file)
-    if inventory.is_inventory(data):
-        listed, records = inventory.read_inventory(data, name)
+    home, source = Home.at(home), list_source(file)
+    if found := inventory.read_inventory(source):
+        listed, records = found
         _keep_states_apart(home, listed, list(records.values()))
     else:
-        listed = read_list(data, name, _HEADERS, ["structure"])
+        listed = read_list(source, _HEADERS, ["structure"])
         records = {line: _placed(row) for line, row in listed.records().items()}
     rows = listed.checked(records, _checked)
     listed.notes.extend(f"{row['structure']}: {row['flag']}." for row in rows if row.get("flag"))
-    return store_list(home, "structures", listed, data, {STRUCTURES: rows}, dry_run)
+    return store_list(home, "structures", listed, source.digest(), {STRUCTURES: rows}, dry_run)
 
 
 def zone_of(home: Home, structure: str) -> str | None:

@@ -3,13 +3,16 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import pandas as pd
 
 from fissura.errors import FissuraError
 from fissura.readings import units
+from fissura.sheets.files import Source
 from fissura.sheets.numbers import parse_numbers
+from fissura.sheets.pieces import Sheet
 from fissura.sheets.reading import open_sheet
 from fissura.store.tables import Row
 from fissura.store.writes import Reject
@@ -64,33 +67,44 @@ class Listed(NamedTuple):
         self.rejected.append(Reject(path=f"{self.name}, line {line}", reason=reason))
 
 
-def read_list(
-    data: bytes, name: str, headers: Headers, needed: Sequence[str], quote: str = '"'
-) -> Listed:
-    def fields(row: Iterable[str]) -> dict[str, str]:
-        words = {cell: _words(cell) for cell in row}
-        found: dict[str, str] = {}
-        for field, pattern in headers.items():
-            free = (cell for cell in words if cell not in found.values())
-            if cell := next((cell for cell in free if re.fullmatch(pattern, words[cell])), None):
-                found[field] = cell
-        return found
-
-    wanted = f"{'columns' if needed[1:] else 'a column'} for {', '.join(needed)}"
-    sheet = open_sheet(data, name, lambda row: fields(row).keys() >= {*needed}, wanted, None, quote)
-    found = fields(sheet.cells.columns)
-    unused = [header for header in sheet.cells.columns if header and header not in found.values()]
+def read_list(source: Source, headers: Headers, needed: Sequence[str], quote: str = '"') -> Listed:
+    sheet = _open(source, headers, needed, quote)
+    name, found, (cells, broken) = source.name, _fields(headers, sheet.header), sheet.whole()
+    unused = [header for header in sheet.header if header and header not in found.values()]
     notes = [f"{name}: these columns are not used: {'; '.join(unused)}."] * bool(unused)
-    cells = sheet.cells[list(found.values())].set_axis(list(found), axis=1)
+    cells = cells[list(found.values())].set_axis(list(found), axis=1)
     if len(cells) and not cells.iloc[0][list(needed)].any():  # It may be a row of units.
         under = {field: f" ({cell.strip('()[]')})" for field, cell in cells.iloc[0].items() if cell}
         if any(map(units.gauge_unit, under.values())):
             found = {field: header + under.get(field, "") for field, header in found.items()}
             cells = cells.iloc[1:]
     listed = Listed(name, cells, found, [], notes)
-    for line, reason in sheet.broken.items():
+    for line, reason in broken.items():
         listed.reject(line, reason)
     return listed
+
+
+def has_header(source: Source, headers: Headers, needed: Sequence[str]) -> bool:
+    with suppress(FissuraError):
+        return bool(_open(source, headers, needed, '"'))
+    return False
+
+
+def _open(source: Source, headers: Headers, needed: Sequence[str], quote: str) -> Sheet:
+    wanted = f"{'columns' if needed[1:] else 'a column'} for {', '.join(needed)}"
+    return open_sheet(
+        source, lambda row: _fields(headers, row).keys() >= {*needed}, wanted, None, quote
+    )
+
+
+def _fields(headers: Headers, row: Iterable[str]) -> dict[str, str]:
+    words = {cell: _words(cell) for cell in row}
+    found: dict[str, str] = {}
+    for field, pattern in headers.items():
+        free = (cell for cell in words if cell not in found.values())
+        if cell := next((cell for cell in free if re.fullmatch(pattern, words[cell])), None):
+            found[field] = cell
+    return found
 
 
 def _words(header: str) -> str:
