@@ -48,19 +48,21 @@ def runs(rows: pa.Table, key: Sequence[str]) -> tuple[NDArray[np.intp], NDArray[
     """The rows' numbers in the order of their keys, and beside each the first row with its key."""
     ranks = [_ranks(rows[name]) for name in key]
     order = np.lexsort(ranks[::-1])
-    starts = np.any([np.diff(r[order], prepend=r[order[:1]] - 1) != 0 for r in ranks], axis=0)
-    return order, order[starts][np.cumsum(starts) - 1]
+    starts = np.arange(len(order)) == 0
+    for ordered in (own[order] for own in ranks):
+        starts[1:] |= ordered[1:] != ordered[:-1]
+    return order, order if starts.all() else order[starts][np.cumsum(starts) - 1]
 
 
 def _ranks(column: pa.ChunkedArray) -> NDArray[np.integer]:
     """Numbers that sort as the values do, and several times as fast as text."""
-    if not pa.types.is_string(column.type):
+    if not (pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)):
         return np.asarray(column.cast(pa.int64()))
     coded = column.dictionary_encode().combine_chunks()
     ranks = np.asarray(
         pc.rank(coded.dictionary), np.int16 if len(coded.dictionary) < 2**15 else int
     )
-    return np.asarray(ranks[np.asarray(coded.indices)])
+    return ranks.take(np.asarray(coded.indices))
 
 
 def among(column: str, values: Sequence[str] | pa.Array | pa.ChunkedArray) -> pc.Expression:

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from pyarrow.fs import LocalFileSystem
 
 from fissura.store.home import Home
-from fissura.store.tables import TEXT, TIME, Table
+from fissura.store.tables import COUNT, NUMBER, TEXT, TIME, Table
 
 _GROUP_ROWS, _GROUP_BYTES = 32_000, 8 << 20
 
@@ -60,7 +60,8 @@ def write_part(home: Home, table: Table, rows: pa.Table | Iterable[pa.Table]) ->
         path,
         schema,
         compression="zstd",
-        use_dictionary=[field.name for field in schema if field.type == TEXT],
+        use_dictionary=[field.name for field in schema if field.type in (TEXT, NUMBER, COUNT)],
+        column_encoding={f.name: "DELTA_BINARY_PACKED" for f in schema if f.type == TIME},
         write_statistics=[*table.key, "revision"],
     ) as writer:
         for piece in filter(len, [rows] if isinstance(rows, pa.Table) else rows):
