@@ -18,7 +18,7 @@ from fissura.exporting import write_table
 from fissura.readings.columns import Columns
 from fissura.readings.layouts import open_logger_file
 from fissura.readings.logger_files import LoggerFile, tidy
-from fissura.readings.series import SensorKey, by_sensor
+from fissura.readings.series import SensorKey, by_sensor, completed
 from fissura.sheets.files import File, list_source, source_of
 from fissura.store import keys
 from fissura.store.tables import EVENTS, READINGS, Row
@@ -130,7 +130,7 @@ def _series(logged: LoggerFile) -> dict[SensorKey, Series]:
     parts = defaultdict(list)
     for rows in logged.slices:
         order, firsts = keys.runs(rows, READINGS.key)
-        for key, own, _ in by_sensor(rows.take(order[order == firsts])):
+        for key, own, _ in by_sensor(completed(rows.take(order[order == firsts]))):
             parts[key].append(own)
     return {key: joined(own) for key, own in parts.items()}
 

@@ -1,6 +1,7 @@
 """Importing logger files without Kafka."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import NotRequired, TypedDict
 
@@ -82,7 +83,9 @@ def _import(
         sheet, columns = open_logger_file(source, given), given
     else:
         sheet, columns = open_as_before(home, structure, source, given)
-    logged = tidy(sheet, structure, columns, zone_of(home, structure))
+    with ThreadPoolExecutor(1) as beside:
+        digest = beside.submit(source.digest)
+        logged = tidy(sheet, structure, columns, zone_of(home, structure))
     shared = _refuse_another_gauge(home, logged.slices)
     if kept := [f"{k} {v!r}" for k, v in asdict(columns).items() if v != getattr(given, k)]:
         result["notes"].append(f"{file}: as for earlier files: {', '.join(kept)}.")
@@ -97,7 +100,7 @@ def _import(
     elif logged.gauges:
         structures = [structure, *(gauge["structure"] for gauge in logged.gauges)]
         entry = enter(
-            home, "readings", file, source.digest(), structures, **mapping_fields(sheet, columns)
+            home, "readings", file, digest.result(), structures, **mapping_fields(sheet, columns)
         )
         for stored in store_slices(home, logged.slices, entry.import_id):
             entry.record(stored.added)

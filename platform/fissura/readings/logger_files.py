@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, TypedDict
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fissura.ahead import ahead
 from fissura.errors import FissuraError
@@ -16,6 +17,7 @@ from fissura.readings.columns import Columns
 from fissura.readings.layouts import lay_out, open_logger_file, timed
 from fissura.readings.piles import SERIES, Pile
 from fissura.readings.rejecting import RejectedLines
+from fissura.readings.series import completed
 from fissura.readings.tidying import Spans, Tidier
 from fissura.readings.widening import widened
 from fissura.sheets.files import source_of
@@ -48,7 +50,10 @@ class Understood(TypedDict):
 
 @dataclass(frozen=True)
 class Slices:
-    """Rows for the readings table. Those of one sensor and time are in one slice."""
+    """The readings. Those of one sensor and time are in one slice.
+
+    For speed, ids are dictionary-encoded and empty columns are left out. See `completed`.
+    """
 
     pile: Pile
     structures: pa.Array
@@ -59,17 +64,12 @@ class Slices:
 
     def __getitem__(self, number: int) -> pa.Table:
         rows = self.pile[number]
-        own = dict(zip(rows.column_names, rows.columns, strict=True)) | {
-            "structure": self.structures.take(rows[SERIES]),
-            "sensor": self.sensors.take(rows[SERIES]),
-            "simulated": pa.repeat(False, len(rows)),
-        }
-        return pa.table(
-            {
-                name: own[name] if name in own else pa.nulls(len(rows), kind)
-                for name, kind in READINGS.columns.items()
-            }
-        )
+        low, high = (end.as_py() for end in pc.min_max(rows[SERIES]).values())
+        series = rows[SERIES].to_numpy() - low
+        for name, names in (("structure", self.structures), ("sensor", self.sensors)):
+            coded = names[low : high + 1].dictionary_encode()
+            rows = rows.append_column(name, coded.take(series))
+        return rows.drop_columns(SERIES).append_column("simulated", pa.repeat(False, len(rows)))
 
     def __iter__(self) -> Iterator[pa.Table]:
         return (self[number] for number in range(len(self)))
@@ -87,7 +87,7 @@ class LoggerFile(NamedTuple):
     @property
     def readings(self) -> pa.Table:
         """All of them at once, in time order."""
-        return pa.concat_tables([READINGS.rows([]), *self.slices]).sort_by("time")
+        return pa.concat_tables([READINGS.rows([]), *map(completed, self.slices)]).sort_by("time")
 
 
 def read_logger_file(data: bytes, name: str, structure: str, columns: Columns) -> LoggerFile:
@@ -127,13 +127,14 @@ def _read(
             f"{name} has {len(gauges)} gauges. With --sensor, pick one with --value."
         )
     tidier, pile = Tidier(name, stated, gauges, structure, columns, habits, rejected), Pile()
-    for rows in timed_rows:
-        if not gauges and any(rows.cells[c].str.contains(r"\d").any() for c in rows.cells):
+    for rows in () if gauges else timed_rows:
+        if any(rows.cells[c].str.contains(r"\d").any() for c in rows.cells):
             raise FissuraError(
                 f"{name}: no column states an opening with its unit. "
                 f"Name one with --value. It has: {'; '.join(stated)}."
             )
-        pile.add(tidier.tidy(rows))
+    for readings in ahead(map(tidier.tidy, timed_rows)):
+        pile.add(readings)
 
     notes, understood = [f"{name}: times without an offset are read as {zone}."], []
     for gauge in (gauge for gauge in gauges if gauge in tidier.spans):

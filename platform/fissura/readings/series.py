@@ -1,6 +1,6 @@
 """Rows of the readings table as each sensor's series."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 import numpy as np
@@ -14,6 +14,18 @@ from fissura.trends.series import DAY_S, DRIVER, TEMPERATURE, Series, take
 COLUMNS = [name for name in READINGS.columns if name != "import_id"]
 
 SensorKey = tuple[str, str]  # The structure and the sensor.
+
+
+def completed(readings: pa.Table, names: Iterable[str] = READINGS.columns) -> pa.Table:
+    """With these columns, as the table has them. Those that it lacks are null."""
+    given = dict(zip(readings.column_names, readings.columns, strict=True))
+    kinds = {name: READINGS.columns[name] for name in names}
+    return pa.table(
+        {
+            name: given[name].cast(kind) if name in given else pa.nulls(len(readings), kind)
+            for name, kind in kinds.items()
+        }
+    )
 
 
 def by_sensor(readings: pa.Table) -> Iterator[tuple[SensorKey, Series, bool]]:

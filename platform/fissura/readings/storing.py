@@ -10,16 +10,17 @@ import pyarrow as pa
 from fissura.ahead import ahead
 from fissura.readings.frontier import Frontier
 from fissura.readings.rejecting import MOST_LISTED
-from fissura.readings.series import during
+from fissura.readings.series import COLUMNS, completed, during
 from fissura.store import keys
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
-from fissura.store.tables import READINGS, TEXT
+from fissura.store.tables import READINGS, TEXT, TIME
 from fissura.store.writes import Progress, Reject, add_rejects, commit_rows
 
 # Downloads in other units round differently.
 _SAME = {"opening_mm": ("mm", 1e-4), "digits": ("digits", 0.01)}
 _COMPARED = [*READINGS.key, *_SAME]
+_SPANS = pa.schema({"structure": TEXT, "sensor": TEXT, "time_min": TIME, "time_max": TIME})
 # Enough for a file that is never merged again, and few enough that other writers hardly wait.
 _SLICES_A_COMMIT = 16
 
@@ -99,7 +100,7 @@ def _new(
     for readings in slices:
         most = MOST_LISTED - len(stored.rejected) if import_id else len(readings)
         compared = _compared(_stored(snapshot, readings, frontier), readings, most)
-        new = compared.new.drop_columns("import_id")
+        new = completed(compared.new, COLUMNS)
         stored.added += len(new)
         stored.duplicates += len(readings) - len(new) - compared.differing
         stored.conflicts += compared.differing
@@ -112,6 +113,7 @@ def _stored(snapshot: Snapshot, readings: pa.Table, frontier: Frontier | None = 
     if not (snapshot.parts or frontier):
         return snapshot.read(_COMPARED)
     spans = readings.group_by(["structure", "sensor"]).aggregate([("time", "min"), ("time", "max")])
+    spans = spans.cast(_SPANS)
     return snapshot.read(
         _COMPARED, during(frontier.narrowed(snapshot, spans) if frontier else spans)
     )
@@ -128,13 +130,14 @@ class _Compared(NamedTuple):
 
 
 def _compared(stored: pa.Table, readings: pa.Table, most_listed: int) -> _Compared:
-    both = pa.concat_tables([stored, readings.select(_COMPARED)])
+    both = pa.concat_tables([stored, completed(readings, _COMPARED)]) if len(stored) else readings
     rows, firsts = keys.runs(both, READINGS.key)
     is_first = rows == firsts
     new = rows[is_first & (rows >= len(stored))] - len(stored)
     repeats, kept = rows[~is_first], firsts[~is_first]
     differs, rejects = np.zeros(len(repeats), bool), list[Reject]()
-    for name, (unit, within) in _SAME.items():
+    for name in (name for name in _SAME if name in both.column_names):
+        unit, within = _SAME[name]
         again, first = (both[name].take(own).to_numpy() for own in (repeats, kept))
         differs |= (own := np.abs(again - first) > within)
         listed = np.flatnonzero(own)[: most_listed - len(rejects)]
