@@ -8,7 +8,6 @@ import pandas as pd
 from benchmarks.public import folder
 from fissura.readings.columns import Columns
 from fissura.readings.logger_files import read_logger_file
-from fissura.readings.series import by_sensor
 from fissura.trends.following import Setup, follow
 from fissura.trends.series import DAY_S, TEMPERATURE, Series
 
@@ -19,7 +18,7 @@ def file(name: str) -> Path:
 
 def read(name: str, *drivers: str) -> Series:
     logged = read_logger_file(file(name).read_bytes(), name, name, Columns(drivers=drivers))
-    return next(by_sensor(logged.readings))[1]
+    return next(iter(logged.series().values()))
 
 
 def alarm_days(series: Series, *kinds: str) -> np.ndarray:

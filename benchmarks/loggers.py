@@ -1,14 +1,9 @@
-"""Simulated logger files of any length, and the script that a pandas user would import them with.
+"""Simulated logger files of any length."""
 
-python -m benchmarks.loggers FILE OUT.parquet
-"""
-
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -68,7 +63,3 @@ def _write(path: Path, rows: int, columns: Callable[[np.ndarray], dict[str, obje
             piece = pa.table(columns(np.arange(start, min(start + _AT_ONCE, rows))))
             pyarrow.csv.write_csv(piece, file, options)
     return path
-
-
-if __name__ == "__main__":
-    pd.read_csv(sys.argv[1], parse_dates=["time"], date_format="ISO8601").to_parquet(sys.argv[2])

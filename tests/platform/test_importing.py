@@ -187,8 +187,13 @@ def test_live_and_late_readings_give_the_assessment_of_one_import(home, tmp_path
 
 def test_a_reading_in_time_order_does_not_read_the_history(home, monkeypatch):
     rows, read = growing_readings(), []
-    by_sensor = checkpoints.by_sensor
-    monkeypatch.setattr(checkpoints, "by_sensor", lambda t: read.append(len(t)) or by_sensor(t))
+    portions = checkpoints.portions
+
+    def counted(pile):
+        read.append(sum(map(len, pile)))
+        return portions(pile)
+
+    monkeypatch.setattr(checkpoints, "portions", counted)
     for piece in (rows[1:-2], rows[-2:-1], rows[-1:], rows[:1]):
         store_readings(home, piece)
         refresh(home)

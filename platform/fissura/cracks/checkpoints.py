@@ -1,23 +1,23 @@
 """Folding each gauge's new readings only, from where its last fold stopped."""
 
 import hashlib
+import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.cracks.evidence import Gauge
 from fissura.cracks.gauges import Chain
-from fissura.readings import bounds
-from fissura.readings.series import COLUMNS, SensorKey, by_sensor, during
+from fissura.readings.lookups import earliest_s, stored_pile
+from fissura.readings.series import Portion, SensorKey, portions
 from fissura.store.delta import Snapshot
-from fissura.store.tables import CHECKPOINTS, READINGS, TEXT, TIME, Row
+from fissura.store.tables import CHECKPOINTS, READINGS, Row
 from fissura.trends.following import Checkpoint, Setup, follow
-from fissura.trends.series import length, take
+from fissura.trends.series import Series, empty, joined, length, take
 
 # Raise it with any change to the fold, so that every crack is folded anew when it is next touched.
 _FOLD_VERSION = 1
@@ -43,7 +43,9 @@ class Job(NamedTuple):
 
 
 class Checkpoints:
-    """Those of some structures. Without the table, every gauge is folded from its start.
+    """Those of some structures. Without the table, every gauge is folded whole, from its start.
+
+    With it, a gauge is folded a portion at a time, and its series is not kept.
 
     `changed` gathers the rows that bring the table up to date. It has a row for each sensor with
     readings, and a gauge's checkpoint is in that of its first.
@@ -54,9 +56,8 @@ class Checkpoints:
         stored = table.read(list(CHECKPOINTS.columns), within=theirs).to_pylist() if table else []
         self._stored = {(row["structure"], row["sensor"]): row for row in stored}
         covered = (table and table.mark(READINGS.name)) or 0
-        new = readings.read(READINGS.key, theirs & (pc.field("revision") > covered))
-        earliest = new.group_by(["structure", "sensor"]).aggregate([("time", "min")]).to_pylist()
-        self._new_s = {(r["structure"], r["sensor"]): r["time_min"].timestamp() for r in earliest}
+        self._new_s = earliest_s(readings, theirs & (pc.field("revision") > covered))
+        self._whole = table is None
         self.changed: list[Row] = []
 
     def sensors(self) -> dict[str, set[str]]:
@@ -70,18 +71,34 @@ class Checkpoints:
         resumed = [self._usable(job) for job in jobs]
         after_s = [checkpoint.fold.until_s if checkpoint else -np.inf for checkpoint in resumed]
         wanted = {key: s for job, s in zip(jobs, after_s, strict=True) for key in job.keys}
-        readings = self._readings.read(COLUMNS, _after(wanted))
-        read = {key: (series, simulated) for key, series, simulated in by_sensor(readings)}
-        for job, checkpoint, from_s in zip(jobs, resumed, after_s, strict=True):
-            own = {key: read[key] for key in job.keys if key in read}
-            raw = job.chain.readings({sensor: series for (_, sensor), (series, _) in own.items()})
-            followed = follow(take(raw, raw["time_s"] > from_s), job.setup, checkpoint)
-            before = self._stored.get(job.keys[0], {}) if checkpoint else {}
-            simulated = bool(before.get("simulated")) or any(flag for _, flag in own.values())
-            if not checkpoint or followed.now.fold.until_s > from_s:
-                self._keep(job, followed.checkpoint, simulated, {*own} if not checkpoint else None)
-            has_readings = bool(checkpoint or length(raw))
-            yield Gauge(job.chain.sensors[-1][0], followed, has_readings, simulated)
+        job_of = [number for number, job in enumerate(jobs) for _ in job.keys]
+        keys, read = list(wanted), portions(stored_pile(self._readings, wanted))
+        by_job = itertools.groupby(read, lambda portion: job_of[portion.number])
+        coming, own = next(by_job, (None, None))
+        for number, (job, checkpoint) in enumerate(zip(jobs, resumed, strict=True)):
+            theirs = own if own and coming == number else ()
+            yield self._followed(job, checkpoint, ((keys[one.number], one) for one in theirs))
+            if coming == number:
+                coming, own = next(by_job, (None, None))
+
+    def _followed(
+        self, job: Job, resumed: Checkpoint | None, read: Iterable[tuple[SensorKey, Portion]]
+    ) -> Gauge:
+        from_s = resumed.fold.until_s if resumed else -np.inf
+        simulated = bool(resumed and self._stored[job.keys[0]]["simulated"])
+        checkpoint, waiting, seen = resumed, [empty()], set()
+        for key, portion in read:
+            if not self._whole and len(waiting) > 1:
+                checkpoint, waiting = _folded(joined(waiting), job.setup, checkpoint)
+            raw = job.chain.readings({key[1]: portion.series})
+            waiting.append(take(raw, raw["time_s"] > from_s))
+            seen.add(key)
+            simulated |= portion.simulated
+        followed = follow(raw := joined(waiting), job.setup, checkpoint)
+        if not resumed or followed.now.fold.until_s > from_s:
+            self._keep(job, followed.checkpoint, simulated, None if resumed else seen)
+        followed = followed if self._whole else followed.without_series()
+        return Gauge(job.chain.sensors[-1][0], followed, bool(checkpoint or length(raw)), simulated)
 
     def _usable(self, job: Job) -> Checkpoint | None:
         """An event, a withdrawal, another limit or a late reading makes it stale."""
@@ -89,8 +106,8 @@ class Checkpoints:
         if not row or row["basis"] != job.basis or row["checkpoint"] is None:
             return None
         checkpoint = Checkpoint.decode(row["checkpoint"])
-        earliest_s = min(self._new_s.get(key, np.inf) for key in job.keys)
-        return checkpoint if earliest_s > checkpoint.fold.until_s else None
+        first_new_s = min(self._new_s.get(key, np.inf) for key in job.keys)
+        return checkpoint if first_new_s > checkpoint.fold.until_s else None
 
     def _keep(
         self, job: Job, checkpoint: Checkpoint | None, simulated: bool, seen: set[SensorKey] | None
@@ -106,12 +123,13 @@ class Checkpoints:
                 self.changed.append(row)
 
 
-def _after(after_s: Mapping[SensorKey, float]) -> pc.Expression:
-    times_us = np.maximum([*after_s.values()], bounds.EARLIEST.timestamp()) * 1e6
-    spans = {
-        "structure": pa.array([structure for structure, _ in after_s], TEXT),
-        "sensor": pa.array([sensor for _, sensor in after_s], TEXT),
-        "time_min": pa.array(times_us.astype(np.int64), TIME),
-        "time_max": pa.repeat(pa.scalar(bounds.latest(), TIME), len(after_s)),
-    }
-    return during(pa.table(spans))
+def _folded(
+    raw: Series, setup: Setup, checkpoint: Checkpoint | None
+) -> tuple[Checkpoint | None, list[Series]]:
+    """How far these readings bring the fold, and those of them that it must be given again."""
+    if length(raw) and raw["time_s"][-1] > setup.settled_s:
+        followed = follow(raw, setup, checkpoint)
+        checkpoint = followed.checkpoint
+        if not length(followed.series):  # Digits without a calibration. One shows there are some.
+            raw = take(raw, slice(-1, None))
+    return checkpoint, [take(raw, raw["time_s"] > checkpoint.fold.until_s) if checkpoint else raw]

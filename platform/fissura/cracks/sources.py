@@ -14,6 +14,7 @@ from fissura.cracks.gauges import chains
 from fissura.cracks.limits import limit_for
 from fissura.imports.ledger import entries
 from fissura.media.placing import placed_files
+from fissura.readings.lookups import earliest_s
 from fissura.reviews.verdicts import verdicts
 from fissura.store import keys, views
 from fissura.store.delta import Snapshot
@@ -96,6 +97,8 @@ class Sources:
             elif name == REVIEWS.name:
                 reviewed = snapshot.read(["sha256"], newer)["sha256"]
                 rows = self._files.filter(keys.among("sha256", reviewed))
+            elif name == READINGS.name:  # There may be more than fit in memory.
+                rows = pa.table({"structure": [key[0] for key in earliest_s(snapshot, newer)]})
             elif name == PROMOTIONS.name:
                 rows = self._files
             elif name in (FILES.name, WIDTHS.name):  # A file also leaves where it was before.

@@ -1,7 +1,6 @@
 """All that Fissura can say of one logger file, with nothing stored."""
 
 import math
-from collections import defaultdict
 from pathlib import Path
 from typing import TypedDict
 
@@ -18,14 +17,12 @@ from fissura.exporting import write_table
 from fissura.readings.columns import Columns
 from fissura.readings.layouts import open_logger_file
 from fissura.readings.logger_files import LoggerFile, tidy
-from fissura.readings.series import SensorKey, by_sensor, completed
 from fissura.sheets.files import File, list_source, source_of
-from fissura.store import keys
-from fissura.store.tables import EVENTS, READINGS, Row
+from fissura.store.tables import EVENTS, Row
 from fissura.store.writes import Reject
 from fissura.trends.events import Event
 from fissura.trends.following import Setup, follow
-from fissura.trends.series import Series, joined, length, moment
+from fissura.trends.series import length, moment
 
 
 class Raised(TypedDict):
@@ -90,7 +87,7 @@ def trend(
     if not logged.gauges:
         first = "".join(f" {r['path']}: {r['reason']}." for r in logged.rejected[:1])
         raise FissuraError(f"{name} holds no readings.{first}")
-    raw = _series(logged)
+    raw = logged.series()
     if repeats := sum(g["readings"] for g in logged.gauges) - sum(map(length, raw.values())):
         logged.notes.append(
             f"{name}: {repeats:,} readings repeat a time, and the first one counts."
@@ -124,15 +121,6 @@ def trend(
         titles = [f"{result['sensor']}: {result['reasons']}" for result in results]
         plot_gauges([gauge_panel(gauge, limit) for gauge in gauges], titles, Path(plot))
     return results
-
-
-def _series(logged: LoggerFile) -> dict[SensorKey, Series]:
-    parts = defaultdict(list)
-    for rows in logged.slices:
-        order, firsts = keys.runs(rows, READINGS.key)
-        for key, own, _ in by_sensor(completed(rows.take(order[order == firsts]))):
-            parts[key].append(own)
-    return {key: joined(own) for key, own in parts.items()}
 
 
 def _events(file: File, logged: LoggerFile, columns: Columns) -> list[Row]:

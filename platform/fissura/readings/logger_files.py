@@ -1,5 +1,6 @@
 """A logger's file of any size as tidy readings."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from fissura.readings.columns import Columns
 from fissura.readings.layouts import lay_out, open_logger_file, timed
 from fissura.readings.piles import SERIES, Pile
 from fissura.readings.rejecting import RejectedLines
-from fissura.readings.series import completed
+from fissura.readings.series import SensorKey, completed, portions
 from fissura.readings.tidying import Spans, Tidier
 from fissura.readings.widening import widened
 from fissura.sheets.files import source_of
@@ -26,6 +27,7 @@ from fissura.sheets.pieces import Sheet
 from fissura.sheets.times import Clock, parse_zone
 from fissura.store.tables import READINGS, TEXT
 from fissura.store.writes import Reject
+from fissura.trends.series import Series, joined
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx")
 
@@ -89,6 +91,14 @@ class LoggerFile(NamedTuple):
         """All of them at once, in time order."""
         return pa.concat_tables([READINGS.rows([]), *map(completed, self.slices)]).sort_by("time")
 
+    def series(self) -> dict[SensorKey, Series]:
+        """Each sensor's, whole. Of readings with the same time, the first counts."""
+        ids = self.slices.structures, self.slices.sensors
+        return {
+            (ids[0][number].as_py(), ids[1][number].as_py()): joined([one.series for one in own])
+            for number, own in itertools.groupby(portions(self.slices.pile), lambda one: one.number)
+        }
+
 
 def read_logger_file(data: bytes, name: str, structure: str, columns: Columns) -> LoggerFile:
     return tidy(open_logger_file(source_of(Upload(name, data)), columns), structure, columns)
@@ -104,7 +114,7 @@ def tidy(
     habits: defaultdict[str, Habits] = defaultdict(Habits)
     while True:
         logged = _read(sheet, structure, columns, zone, clock, habits)
-        if not sum(column.misread() for column in (clock, *habits.values())):
+        if not any([clock.misread(), *(column.misread() for column in habits.values())]):
             return logged
 
 

@@ -1,19 +1,31 @@
 """Rows of the readings table as each sensor's series."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fissura.readings.piles import SERIES, Pile
 from fissura.store import keys
 from fissura.store.tables import READINGS
-from fissura.trends.series import DAY_S, DRIVER, TEMPERATURE, Series, take
+from fissura.trends.series import DRIVER, TEMPERATURE, Series, take
 
 COLUMNS = [name for name in READINGS.columns if name != "import_id"]
+VALUES = COLUMNS[2:]
 
 SensorKey = tuple[str, str]  # The structure and the sensor.
+
+
+class Portion(NamedTuple):
+    """Some or all of the readings of a series, in time order, and whether any is simulated."""
+
+    number: int
+    series: Series
+    simulated: bool
 
 
 def completed(readings: pa.Table, names: Iterable[str] = READINGS.columns) -> pa.Table:
@@ -28,40 +40,22 @@ def completed(readings: pa.Table, names: Iterable[str] = READINGS.columns) -> pa
     )
 
 
-def by_sensor(readings: pa.Table) -> Iterator[tuple[SensorKey, Series, bool]]:
-    """Each sensor's readings in time order, and whether any is simulated. Keys must be unique."""
-    readings = keys.in_order(readings, READINGS.key)
-    whole = {
-        "time_s": readings["time"].cast(pa.int64()).to_numpy() / 1e6,
-        "mm": readings["opening_mm"].to_numpy(),
-        "digits": readings["digits"].to_numpy(),
-        TEMPERATURE: readings[TEMPERATURE].to_numpy(),
-    }
-    simulated = readings["simulated"].fill_null(False).to_numpy()
-    ids = readings.group_by(["structure", "sensor"], use_threads=False).aggregate(
-        [([], "count_all")]
-    )
-    start = 0
-    for row in ids.sort_by([(name, "ascending") for name in READINGS.key[:2]]).to_pylist():
-        rows = slice(start, start := start + row["count_all"])
-        series = take(whole, rows) | _drivers(readings["drivers"][rows])
-        yield (row["structure"], row["sensor"]), series, bool(simulated[rows].any())
-
-
-def during(spans: pa.Table) -> pc.Expression:
-    """A filter for at least each sensor's readings from its `time_min` to its `time_max`.
-
-    Sensors are taken with others that start about as long ago, so that one which is dead or late
-    does not drag in the history of all.
-    """
-    first_s = spans["time_min"].cast(pa.int64()).to_numpy() / 1e6
-    ages = np.frexp((first_s.max(initial=-np.inf) - first_s) / DAY_S + 1)[1]
-    where = pc.scalar(False)
-    for age in np.unique(ages):
-        group, time = spans.filter(ages == age), pc.field("time")
-        within = (time >= pc.min(group["time_min"])) & (time <= pc.max(group["time_max"]))
-        where |= keys.near(group, ("structure", "sensor")) & within
-    return where
+def portions(pile: Pile) -> Iterator[Portion]:
+    """In the order of series, then time. Of readings with the same time, the first counts."""
+    for rows in pile:
+        order, firsts = keys.runs(rows, (SERIES, "time"))
+        rows = rows.take(order[order == firsts])
+        numbers, rows = rows[SERIES].to_numpy(), completed(rows, VALUES)
+        whole = {
+            "time_s": rows["time"].cast(pa.int64()).to_numpy() / 1e6,
+            "mm": rows["opening_mm"].to_numpy(),
+            "digits": rows["digits"].to_numpy(),
+            TEMPERATURE: rows[TEMPERATURE].to_numpy(),
+        }
+        simulated = rows["simulated"].fill_null(False).to_numpy()
+        for start, end in pairwise([0, *np.flatnonzero(np.diff(numbers)) + 1, len(rows)]):
+            series = take(whole, slice(start, end)) | _drivers(rows["drivers"][start:end])
+            yield Portion(int(numbers[start]), series, bool(simulated[start:end].any()))
 
 
 def _drivers(texts: pa.ChunkedArray) -> Series:

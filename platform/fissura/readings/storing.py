@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from fissura.ahead import ahead
 from fissura.readings.frontier import Frontier
+from fissura.readings.lookups import during
 from fissura.readings.rejecting import MOST_LISTED
-from fissura.readings.series import COLUMNS, completed, during
+from fissura.readings.series import COLUMNS, completed
 from fissura.store import keys
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
@@ -151,5 +152,5 @@ def _compared(stored: pa.Table, readings: pa.Table, most_listed: int) -> _Compar
             )
         ]
     unmoved, shared = np.array_equal(new, np.arange(len(readings))), kept < len(stored)
-    counts = (int(own.sum()) for own in (shared, differs, differs & shared))
-    return _Compared(readings if unmoved else readings.take(new), *counts, rejected=rejects)
+    counts = int(shared.sum()), int(differs.sum()), int((differs & shared).sum())
+    return _Compared(readings if unmoved else readings.take(new), *counts, rejects)

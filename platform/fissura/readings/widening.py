@@ -31,17 +31,17 @@ def widened(pieces: Iterable[Rows], layout: Layout) -> tuple[headers.Stated, Ite
     by_id = bool(warm) and own_ids and "sensor" in layout.ids
     names = sorted({(sensor if by_id else what) + unit for sensor, what, unit in kinds})
     others = [c for c in layout.stated if c not in (long.value, *long.labels, *names)]
-    ids = [key for key in layout.ids if not (by_id and key == "sensor")]
+    kept = [key for key in layout.ids if not (by_id and key == "sensor")]
 
     def spread(rows: pd.DataFrame) -> Rows:
         rows["name"] = rows["sensor" if by_id else "what"] + rows["unit"]
-        rows["repeat"] = rows.groupby([*ids, "time", "name"]).cumcount()
-        rows["first"] = rows.groupby([*ids, "time", "repeat"])["line"].transform("min")
+        rows["repeat"] = rows.groupby([*kept, "time", "name"]).cumcount()
+        rows["first"] = rows.groupby([*kept, "time", "repeat"])["line"].transform("min")
         wide = rows.pivot(index="first", columns="name", values=_CELL + long.value)
         firsts = rows.set_index("line").loc[wide.index]
         wide = wide.reindex(columns=names).astype("str")
         cells = wide.join(firsts[[_CELL + c for c in others]].set_axis(others, axis=1))
-        return Rows(firsts["time"], firsts[ids], cells)
+        return Rows(firsts["time"], firsts[kept], cells)
 
     stated = {column: layout.stated.get(column, column) for column in (*names, *others)}
     return stated, (spread(rows.sort_by("line").to_pandas()) for rows in pile)

@@ -25,13 +25,14 @@ class Dates:
         self._doubts: dict[tuple[str, str], str] = {}
 
     def read(
-        self, cells: "pd.Series[str]", hours: "pd.Series[pd.Timedelta]"
+        self, cells: "pd.Series[str]", hours: "pd.Series[pd.Timedelta]", counts: "pd.Series[int]"
     ) -> "pd.Series[pd.Timestamp]":
+        """`counts` says how many rows each cell stands for."""
         codes, distinct = pd.factorize(cells)
         parts = pd.Series(distinct).str.split(r"[-/.] ?", expand=True, regex=True)
         dates = pd.DataFrame({order: _dated(parts, order) for order in self._orders})
         dates = dates.take(codes).set_axis(cells.index)
-        self._note(dates.assign(hours=hours))
+        self._note(dates.assign(hours=hours, rows=counts))
         for one, other in itertools.combinations(self._orders, 2):
             both = dates[[one, other]].dropna()
             for line in both.index[both[one] != both[other]][:1]:
@@ -56,7 +57,7 @@ class Dates:
         seen, joined = self._habits.seen, pd.concat([self._before, rows])
         self._before = rows[-1:]
         for order in self._orders:
-            seen[order] += int(rows[order].count())
+            seen[order] += int(rows["rows"][rows[order].notna()].sum())
             steps_s = (joined[order] + joined["hours"]).diff().abs().dt.total_seconds().round()
             new_day = joined[order].diff().abs() > pd.Timedelta(0)
             for kind, own in (("day", ~new_day & (steps_s > 0)), ("night", new_day)):

@@ -33,7 +33,8 @@ def parse_numbers(cells: "pd.Series[str]", habits: Habits | None = None) -> Numb
         is_plain = False
     if not is_plain:  # A gauge has far fewer values than readings.
         codes, distinct = pd.factorize(cells.fillna(""))
-        values, unreadable = (own[codes] for own in _spelt(pd.Series(distinct), habits))
+        values, unreadable = _spelt(pd.Series(distinct), habits)
+        values, unreadable = values[codes], unreadable[codes]
     return pd.Series(values, cells.index, copy=False), pd.Series(unreadable, cells.index)
 
 

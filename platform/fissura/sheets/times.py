@@ -117,12 +117,13 @@ def _clock(
             times = text.cast(kind).to_numpy(zero_copy_only=False)
             return pd.Series(times, cells.index), pd.Series(utc, cells.index)
     codes = pd.factorize(cells)[0]  # Many sensors may share each time.
-    clock, absolute = _spelt(cells.iloc[np.unique(codes, return_index=True)[1]], dates)
+    _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+    clock, absolute = _spelt(cells.iloc[firsts], pd.Series(counts, cells.index[firsts]), dates)
     return clock.take(codes).set_axis(cells.index), absolute.take(codes).set_axis(cells.index)
 
 
 def _spelt(
-    cells: "pd.Series[str]", dates: Dates
+    cells: "pd.Series[str]", counts: "pd.Series[int]", dates: Dates
 ) -> tuple["pd.Series[pd.Timestamp]", "pd.Series[bool]"]:
     found = pc.extract_regex(pa.chunked_array(pa.array(cells, CELL)), _NUMERIC)
     parts = pa.table(found.flatten(), ["date", "clock"]).to_pandas().set_axis(cells.index).dropna()
@@ -131,7 +132,7 @@ def _spelt(
         codes, clocks = pd.factorize(parts["clock"])
         hours = _named("2000-01-01 " + pd.Series(clocks)) - pd.Timestamp(2000, 1, 1)
         hours = hours.take(codes).set_axis(parts.index)
-        clock[parts.index] = dates.read(parts["date"], hours) + hours
+        clock[parts.index] = dates.read(parts["date"], hours, counts[parts.index]) + hours
     rest = cells.drop(parts.index)
     named = rest[rest.str.fullmatch(_ISO) | rest.str.contains(_MONTH_NAME)]
     clock[named.index] = _named(named)

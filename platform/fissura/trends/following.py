@@ -1,7 +1,7 @@
 """One gauge from its stored readings to its present state, from the start or from a checkpoint."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -12,7 +12,7 @@ from fissura.trends.events import SETTLED_AFTER_S, Datum, Event, carry_on, deriv
 from fissura.trends.fitting import one_thread
 from fissura.trends.folding import Fold, Folded, advance
 from fissura.trends.growth import corrected_mm
-from fissura.trends.series import DAY_S, Series, take
+from fissura.trends.series import DAY_S, Series, empty, take
 from fissura.trends.spells import Spell
 
 _EXPLAINS_WITHIN_S = 2 * DAY_S
@@ -24,6 +24,11 @@ class Setup(msgspec.Struct, frozen=True):
     events: Sequence[Event] = ()
     installed_mm: float | None = None
     thresholds_mm: Sequence[float] = ()
+
+    @property
+    def settled_s(self) -> float:
+        """Until then, the next readings may still change how an event is applied."""
+        return max((event.time_s for event in self.events), default=-np.inf) + SETTLED_AFTER_S
 
 
 class Checkpoint(msgspec.Struct):
@@ -49,9 +54,7 @@ class Followed:
 
     @property
     def checkpoint(self) -> Checkpoint | None:
-        """None while the next readings may still change how an event is applied."""
-        last_event_s = max((event.time_s for event in self.setup.events), default=-np.inf)
-        settled = self.now.fold.until_s > last_event_s + SETTLED_AFTER_S
+        settled = self.now.fold.until_s > self.setup.settled_s
         return Checkpoint(self.datum, self.now.fold) if settled else None
 
     @property
@@ -78,6 +81,10 @@ class Followed:
         """When the present spell over one of the setup's thresholds began."""
         spells = dict(zip(self.setup.thresholds_mm, self.now.spells, strict=False))
         return spells[threshold_mm].since_s if threshold_mm in spells else None
+
+    def without_series(self) -> "Followed":
+        """All that an assessment needs, in little memory."""
+        return replace(self, series=empty(), now=replace(self.now, days=empty(), sound=empty()))
 
     def daily(self) -> Series:
         """The finished days, with their `corrected_mm`."""
