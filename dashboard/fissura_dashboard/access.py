@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from fissura.errors import FissuraError
+from fissura.sheets.text import as_text
 
 Role = Literal["viewer", "editor"]
 
@@ -64,6 +65,6 @@ class Access(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def read_access(file: str) -> Access:
     try:
-        return msgspec.toml.decode(Path(file).read_text("utf-8-sig"), type=Access)
-    except (OSError, UnicodeError, msgspec.DecodeError) as error:
+        return msgspec.toml.decode(as_text(Path(file).read_bytes(), file), type=Access)
+    except (OSError, msgspec.DecodeError) as error:
         raise FissuraError(f"{file} cannot say who gets in: {error}") from error

@@ -119,6 +119,7 @@ def _logger_options() -> Row:
         with st.container(horizontal=True):
             given["sensor"] = fields.text("Sensor", help="The gauge's id, else its column's name.")
             given["sensor_column"] = fields.text("Sensor column", help="The column of gauges' ids.")
+            given["decimal"] = fields.choice("Decimal", ["point", "comma"])
             given |= _clock() | {"sheet": fields.text("Sheet")}
         afresh = st.checkbox("Afresh", help="Do not use the options of earlier files like it.")
     return {"columns": fissura.Columns(**given), "afresh": afresh}

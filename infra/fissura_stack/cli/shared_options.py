@@ -42,6 +42,7 @@ logger_columns = options(
     ),
     click.option("--sensor", help="The gauge's id. Default: its column's name."),
     click.option("--sensor-column", metavar="COL", help="The column of ids, in a long file."),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="The mark, for 1,234."),
     click.option("--sheet", help="Of a workbook. Default: the one that was open."),
     clock,
 )

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from fissura.errors import FissuraError
+from fissura.sheets.text import as_text
 from fissura_jobs.training import recipes
 
 # These decide which files validate, and trials can be compared only on the same ones.
@@ -51,13 +52,14 @@ def read(kind: str, file: str | os.PathLike[str] | None) -> Sweep:
     """The sweep in a TOML file, or the default one of this kind."""
     recipes.named(kind)
     path = Path(file) if file else Path(__file__).with_name(f"{kind}.toml")
+    text = as_text(path.read_bytes(), path)
     try:
-        sweep = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Sweep)
+        sweep = msgspec.convert(tomllib.loads(text), Sweep)
         if isinstance(choices := sweep.search.get("augment"), list):
             lists = (c if isinstance(c, list) else [c] for c in choices)
             sweep.search["augment"] = [",".join(map(str, names)) for names in lists]
         _check(kind, sweep)
-    except (tomllib.TOMLDecodeError, UnicodeError, msgspec.ValidationError, FissuraError) as error:
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, FissuraError) as error:
         raise FissuraError(f"{path}: {error}".replace("$.", "")) from error
     return sweep
 

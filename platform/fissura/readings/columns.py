@@ -16,4 +16,5 @@ class Columns:
     sensor_column: str | None = None
     zone: str | None = None
     date_order: str | None = None
+    decimal: str | None = None
     sheet: str | None = None

@@ -105,6 +105,16 @@ def gauges(file: str, stated: Stated, columns: Columns) -> list[Gauge]:
     return found
 
 
+def spelt_as(found: list[Gauge], known: Sequence[str]) -> list[Gauge]:
+    """Headers that were saved in other letter case make no new sensors."""
+    own = {gauge.sensor for gauge in found}
+    alike = {sensor.casefold(): sensor for sensor in known if sensor not in own}
+    return [
+        g if g.sensor in known else g._replace(sensor=alike.get(g.sensor.casefold(), g.sensor))
+        for g in found
+    ]
+
+
 def _unasked(stated: Stated, drivers: list[str]) -> list[str]:
     """Lengths, else digits, else frequencies: a logger that has one derived it from the next."""
     unit = {name: units.gauge_unit(text) for name, text in stated.items() if name not in drivers}

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import NotRequired, TypedDict
 
+from fissura.cracks.gauges import sensors_by_crack
 from fissura.cracks.refreshing import refresh
 from fissura.cracks.register import checked_id
 from fissura.cracks.register.structures import zone_of
@@ -85,7 +86,8 @@ def _import(
         sheet, columns = open_as_before(home, structure, source, given)
     with ThreadPoolExecutor(1) as beside:
         digest = beside.submit(source.digest)
-        logged = tidy(sheet, structure, columns, zone_of(home, structure))
+        known = [sensor for own in sensors_by_crack(home, structure).values() for sensor in own]
+        logged = tidy(sheet, structure, columns, zone_of(home, structure), known)
     shared = _refuse_another_gauge(home, logged.slices)
     if kept := [f"{k} {v!r}" for k, v in asdict(columns).items() if v != getattr(given, k)]:
         result["notes"].append(f"{file}: as for earlier files: {', '.join(kept)}.")

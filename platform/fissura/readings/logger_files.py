@@ -1,8 +1,7 @@
 """A logger's file of any size as tidy readings."""
 
 import itertools
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, TypedDict
@@ -105,16 +104,23 @@ def read_logger_file(data: bytes, name: str, structure: str, columns: Columns) -
 
 
 def tidy(
-    sheet: Sheet, structure: str, columns: Columns, usual_zone: str | None = None
+    sheet: Sheet,
+    structure: str,
+    columns: Columns,
+    usual_zone: str | None = None,
+    known_sensors: Sequence[str] = (),
 ) -> LoggerFile:
-    """`usual_zone` is for a file that states none, when `columns` does not either."""
+    """`usual_zone` is for a file that states none, when `columns` does not either.
+
+    A column that names one of `known_sensors` in other letter case is that sensor's.
+    """
     time_columns = headers.time_columns(sheet.name, sheet.header, columns.time)
     zone = columns.zone or headers.stated_zone(time_columns, sheet.top[:-1]) or usual_zone or "UTC"
     clock = Clock(sheet.name, parse_zone(zone), columns.date_order)
-    habits: defaultdict[str, Habits] = defaultdict(Habits)
+    habits = Habits(sheet.name)
     while True:
-        logged = _read(sheet, structure, columns, zone, clock, habits)
-        if not any([clock.misread(), *(column.misread() for column in habits.values())]):
+        logged = _read(sheet, structure, columns, zone, known_sensors, clock, habits)
+        if not any([clock.misread(), habits.misread()]):
             return logged
 
 
@@ -123,15 +129,16 @@ def _read(
     structure: str,
     columns: Columns,
     zone: str,
+    known_sensors: Sequence[str],
     clock: Clock,
-    habits: defaultdict[str, Habits],
+    habits: Habits,
 ) -> LoggerFile:
     name, rejected = sheet.name, RejectedLines(sheet.name)
     layout, pieces = lay_out(sheet, columns)
     stated, timed_rows = layout.stated, timed(ahead(pieces), layout, clock, zone, rejected)
     if layout.long:
         stated, timed_rows = widened(timed_rows, layout)
-    gauges = headers.gauges(name, stated, columns)
+    gauges = headers.spelt_as(headers.gauges(name, stated, columns), known_sensors)
     if columns.sensor and len({gauge.sensor for gauge in gauges}) > 1:
         raise FissuraError(
             f"{name} has {len(gauges)} gauges. With --sensor, pick one with --value."

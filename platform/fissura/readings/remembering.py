@@ -30,7 +30,7 @@ def open_as_before(
         if row["mapping"] and not row["withdrawn"] and structure in row["structures"]
     ]
     sheet = open_logger_file(source, given, [c.time for _, c in earlier if c.time])
-    alike = [columns for header, columns in earlier if header == _header(sheet)]
+    alike = [columns for header, columns in earlier if header.lower() == _header(sheet).lower()]
     # A logger's program may have gained a column since.
     alike = alike or [columns for _, columns in earlier if _fits(columns, sheet)]
     if given.values:

@@ -1,8 +1,8 @@
 """A logger file's rows as readings in mm and °C, a piece at a time."""
 
 import json
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from fissura.readings.layouts import Rows
 from fissura.readings.piles import SERIES
 from fissura.readings.rejecting import RejectedLines, quoted
 from fissura.sheets.habits import Habits
-from fissura.sheets.numbers import Numbers, parse_numbers
+from fissura.sheets.numbers import Marks, Numbers
 from fissura.store.tables import TEXT, TIME
 
 # The structure and the sensor, then the count and the first and last time, in microseconds.
@@ -37,7 +37,7 @@ class Tidier:
         gauges: Sequence[headers.Gauge],
         structure: str,
         columns: Columns,
-        habits: defaultdict[str, Habits],
+        habits: Habits,
         rejected: RejectedLines,
     ) -> None:
         self.sensors: dict[tuple[str, str], int] = {}
@@ -45,6 +45,7 @@ class Tidier:
         self.missing = 0
         self._stated, self._gauges, self._habits = stated, gauges, habits
         self._structure, self._sensor, self._rejected = structure, columns.sensor, rejected
+        self._decimal = columns.decimal
         self._several = len({gauge.sensor for gauge in gauges}) > 1
         self._drivers = sorted({headers.find(name, list(stated), d) for d in columns.drivers})
 
@@ -52,41 +53,69 @@ class Tidier:
         """A `structure` or `sensor` column in the file wins over what was given."""
         times, (codes, ids) = pa.array(rows.times, TIME), _distinct_ids(rows.ids)
         reasons: dict[int, str] = {}
-        causes = _Causes(rows.cells, self._stated, self._habits, reasons)
+        # Gauges may share a temperature or a driver.
+        cause = cache(
+            lambda column, unit: pa.array(self._values(rows.cells[column], unit, reasons)[0])
+        )
         tables, taken = [], dict[str, NDArray[np.bool_]]()
         for gauge in self._gauges:
             # One gauge that is written out in two units is read once.
             cells, done = rows.cells[gauge.column], taken.get(gauge.sensor, np.False_)
             present = cells.notna().to_numpy() & ~done
             taken[gauge.sensor] = done | present
-            if not present.any():
-                continue
-            own = causes.of(gauge, self._drivers)
-            name, values = self._measured(
-                gauge, cells if present.all() else cells.where(present), reasons
-            )
-            series = self._numbered(gauge, ids)[codes]
-            table = pa.table({SERIES: series, "time": times, name: values, **own})
-            tables.append(table.filter(values.is_valid()) if values.null_count else table)
-            self._note_spans(gauge, tables[-1])
+            if present.any():
+                causes = self._causes(gauge, cause)
+                cells = cells if present.all() else cells.where(present)
+                name, values = self._measured(cells, gauge.unit or "mm", reasons)
+                series = self._numbered(gauge, ids)[codes]
+                table = pa.table({SERIES: series, "time": times, name: values, **causes})
+                tables.append(table.filter(values.is_valid()) if values.null_count else table)
+                self._note_spans(gauge, tables[-1])
         self._rejected.add(reasons)
         return pa.concat_tables(tables, promote_options="default") if tables else pa.table({})
 
+    def _values(
+        self, cells: "pd.Series[str]", unit: str | None, reasons: dict[int, str]
+    ) -> Numbers:
+        marks = Marks(self._habits, str(cells.name), unit in units.IN_THOUSANDS, self._decimal)
+        values, unreadable = units.read(cells, unit, marks)
+        if unreadable.any():
+            for line, cell in zip(cells.index[unreadable], cells[unreadable].tolist(), strict=True):
+                reasons[line] = f"{quoted(cell)} in {cells.name} is not a number"
+        return values, unreadable
+
     def _measured(
-        self, gauge: headers.Gauge, cells: "pd.Series[str]", reasons: dict[int, str]
+        self, cells: "pd.Series[str]", unit: str, reasons: dict[int, str]
     ) -> tuple[str, pa.Array]:
-        """The table's column for it, and the values."""
-        unit, habits = gauge.unit or "mm", self._habits[gauge.column]
-        is_length = unit in units.MM_PER
-        read = units.read_mm(cells, unit, habits) if is_length else parse_numbers(cells, habits)
-        values = _reported(read, cells, reasons)
-        self.missing += int(values.isna().sum() - cells.isna().sum() - read[1].sum())
-        if not is_length:
-            return "digits", pa.array(values if unit == units.DIGITS else values**2 / 1000)
+        """The table's column for a gauge, and its values."""
+        values, unreadable = self._values(cells, unit, reasons)
+        self.missing += int(values.isna().sum() - cells.isna().sum() - unreadable.sum())
+        if unit not in units.MM_PER:
+            return "digits", pa.array(values)
         if (too_large := values.abs() > bounds.LARGEST_OPENING_MM).any():
             reasons.update(dict.fromkeys(cells.index[too_large], bounds.IMPOSSIBLE_OPENING))
             values = values.mask(too_large)
         return "opening_mm", pa.array(values)
+
+    def _causes(
+        self, gauge: headers.Gauge, read: Callable[[str, str | None], pa.Array]
+    ) -> dict[str, pa.Array]:
+        causes = {}
+        if column := gauge.temperature:
+            causes["temperature_c"] = read(
+                column, units.temperature_unit(self._stated[column]) or "°C"
+            )
+        members = [
+            pc.binary_join_element_wise(
+                json.dumps(driver), read(driver, None).cast(TEXT).fill_null("null"), ": "
+            )
+            for driver in self._drivers
+            if driver != gauge.temperature
+        ]
+        if members:
+            listed = pc.binary_join_element_wise(*members, ", ")
+            causes["drivers"] = pc.binary_join_element_wise("{", listed, "}", "")
+        return causes
 
     def _numbered(self, gauge: headers.Gauge, ids: list[tuple[str, str]]) -> NDArray[np.int32]:
         """With several gauges in a row, an id alone would not tell them apart."""
@@ -113,58 +142,6 @@ class Tidier:
                 min(low, int(first[number])),
                 max(high, int(last[number])),
             )
-
-
-class _Causes:
-    """The temperatures and drivers of a piece, each read once however many gauges share it."""
-
-    def __init__(
-        self,
-        cells: pd.DataFrame,
-        stated: headers.Stated,
-        habits: defaultdict[str, Habits],
-        reasons: dict[int, str],
-    ) -> None:
-        self._cells, self._stated, self._habits, self._reasons = cells, stated, habits, reasons
-        self._read: dict[tuple[str, bool], pa.Array] = {}
-
-    def of(self, gauge: headers.Gauge, drivers: Sequence[str]) -> dict[str, pa.Array]:
-        causes = (
-            {"temperature_c": self._values(gauge.temperature, True)} if gauge.temperature else {}
-        )
-        members = [
-            pc.binary_join_element_wise(
-                json.dumps(driver), self._values(driver, False).cast(TEXT).fill_null("null"), ": "
-            )
-            for driver in drivers
-            if driver != gauge.temperature
-        ]
-        if members:
-            listed = pc.binary_join_element_wise(*members, ", ")
-            causes["drivers"] = pc.binary_join_element_wise("{", listed, "}", "")
-        return causes
-
-    def _values(self, column: str, in_celsius: bool) -> pa.Array:
-        if (key := (column, in_celsius)) not in self._read:
-            cells, habits = self._cells[column], self._habits[column]
-            unit = units.temperature_unit(self._stated[column]) or "°C"
-            read = (
-                units.read_celsius(cells, unit, habits)
-                if in_celsius
-                else parse_numbers(cells, habits)
-            )
-            self._read[key] = pa.array(_reported(read, cells, self._reasons))
-        return self._read[key]
-
-
-def _reported(
-    read: Numbers, cells: "pd.Series[str]", reasons: dict[int, str]
-) -> "pd.Series[float]":
-    values, unreadable = read
-    if unreadable.any():
-        for line, cell in zip(cells.index[unreadable], cells[unreadable].tolist(), strict=True):
-            reasons[line] = f"{quoted(cell)} in {cells.name} is not a number"
-    return values
 
 
 def _distinct_ids(ids: pd.DataFrame) -> tuple[NDArray[np.intp], list[tuple[str, str]]]:

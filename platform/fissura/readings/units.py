@@ -1,16 +1,15 @@
 """The units that loggers state, and their conversion to mm and °C."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from fissura.sheets.habits import Habits
-from fissura.sheets.numbers import Numbers, parse_numbers
+from fissura.sheets.numbers import Marks, Numbers, parse_numbers
 
 DIGITS = "digits"  # A vibrating wire's frequency squared, in thousands.
 MM_PER = {"mm": 1.0, "um": 0.001, "cm": 10.0, "m": 1000.0, "in": 25.4}
+IN_THOUSANDS = ("um", DIGITS, "hz", "ohms")
 
 _LENGTH = re.compile(
     r"[_ (\[/-]((?i:mm|millimet(?:er|re)s?|[µμu]m|microns?|cm|inch(?:es)?))(?=$|[ )\],])"
@@ -23,6 +22,7 @@ _WIRE = {DIGITS: re.compile(r"(?i)digits?(?![a-z])|b.units"), "hz": re.compile(r
 _TEMPERATURE = re.compile(
     r"(?i)temp|therm|[°º] ?[cf]\b|deg\.? ?[cf]\b|celsius|fahrenheit|, [cf]$|\([cf]\)"
 )
+_DEGREES = ("°C", "°F", "ohms")
 _FAHRENHEIT = re.compile(r"(?i)([°º_(\[ ]|deg)f\b|fahrenheit")
 # Steinhart and Hart's constants for the 3 kΩ thermistor that vibrating-wire gauges carry.
 _THERMISTOR = (1.4051e-3, 2.369e-4, 1.019e-7)
@@ -46,31 +46,18 @@ def temperature_unit(text: str) -> str | None:
     return "ohms" if "ohm" in text.lower() else "°F" if _FAHRENHEIT.search(text) else "°C"
 
 
-def read_mm(cells: "pd.Series[str]", unit: str, habits: Habits | None = None) -> Numbers:
-    """Lengths in `unit`, unless a cell has its own, as `0.012 in` has."""
-    return _read(cells, unit, habits, gauge_unit, _to_mm)
-
-
-def read_celsius(cells: "pd.Series[str]", unit: str, habits: Habits | None = None) -> Numbers:
-    return _read(cells, unit, habits, temperature_unit, _to_celsius)
-
-
-def _read(
-    cells: "pd.Series[str]",
-    unit: str,
-    habits: Habits | None,
-    unit_of: Callable[[str], str | None],
-    convert: Callable[["pd.Series[float]", str], "pd.Series[float]"],
-) -> Numbers:
-    values, unreadable = parse_numbers(cells, habits)
-    values = convert(values, unit)
-    if unreadable.any():
+def read(cells: "pd.Series[str]", unit: str | None, marks: Marks | None = None) -> Numbers:
+    """In mm, °C or digits, from `unit`, unless a cell has its own, as `0.012 in` has."""
+    values, unreadable = parse_numbers(cells, marks)
+    values = _converted(values, unit)
+    if unreadable.any() and unit:
         values = values.copy()  # They may be Arrow's, which cannot be changed.
         typed = cells[unreadable].str.extract(_TYPED).dropna()
         for word, own in typed.groupby(1)[0]:
-            if own_unit := unit_of(f" ({word})"):
-                numbers, unreadable[own.index] = parse_numbers(own, habits)
-                values[own.index] = convert(numbers, own_unit)
+            own_unit = gauge_unit(f" ({word})") or temperature_unit(f" ({word})")
+            if any(unit in alike and own_unit in alike for alike in (MM_PER, _WIRE, _DEGREES)):
+                numbers, unreadable[own.index] = parse_numbers(own, marks)
+                values[own.index] = _converted(numbers, own_unit)
     return values, unreadable
 
 
@@ -79,11 +66,11 @@ def typed_unit(cell: str) -> str:
     return f" ({typed[2]})" if (typed := re.match(_TYPED, cell)) else ""
 
 
-def _to_mm(values: "pd.Series[float]", unit: str) -> "pd.Series[float]":
-    return (values * MM_PER.get(unit, np.nan)).round(9)
-
-
-def _to_celsius(values: "pd.Series[float]", unit: str) -> "pd.Series[float]":
+def _converted(values: "pd.Series[float]", unit: str | None) -> "pd.Series[float]":
+    if unit in MM_PER:
+        return (values * MM_PER[unit]).round(9)
+    if unit == "hz":
+        return values**2 / 1000
     if unit == "°F":
         return ((values - 32) / 1.8).round(9)
     if unit == "ohms":

@@ -1,6 +1,7 @@
 """A table's rows as frames of text cells, so many at a time that any file fits in memory."""
 
 import itertools
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 
 CELL = pa.large_string()  # As pandas keeps text, so that nothing is copied.
 _HEADER_WITHIN_LINES = 100
+_PADDING = " \t\r\n\v\f\0\x1a"  # Loggers and old programs pad with the last two.
+_INVISIBLE = str.maketrans("\u00a0\u2009\u202f\u3000", "    ", "\u200b\ufeff")
 
 Row = tuple[str, ...]
 IsHeader = Callable[[Row], bool]
@@ -45,7 +48,7 @@ def top_of(rows: Iterable[Iterable[str]], is_header: IsHeader) -> list[Row]:
     """The rows down to the header, or none."""
     top = []
     for row in itertools.islice(rows, _HEADER_WITHIN_LINES):
-        top.append(tuple(cell.strip() for cell in row))
+        top.append(tuple(_cleaned(cell).strip(_PADDING) for cell in row))
         if is_header(top[-1]):
             return top
     return []
@@ -83,14 +86,24 @@ def piece_of(
 
 
 def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    # As signed bytes, all kinds of space are at or below the plain one.
+    # As signed bytes, spaces and all that is not ASCII are at or below the plain space.
     letters = (np.frombuffer(chunk.buffers()[2], np.int8) for chunk in cells.chunks)
-    if all(own.min(initial=127) > ord(" ") for own in letters):
+    lowest = min((own.min(initial=127) for own in letters), default=127)
+    if lowest > ord(" "):
         return cells
+    if lowest < 0:
+        coded = cells.combine_chunks().dictionary_encode()
+        distinct = pa.array(map(_cleaned, coded.dictionary.to_pylist()), CELL)
+        cells = pa.chunked_array([distinct.take(coded.indices)])
     # Arrow's parser keeps the quotes of a cell that has a space before them.
     if pc.any(pc.starts_with(cells, ' "')).as_py():
         cells = pc.replace_substring_regex(cells, r'^ "(.*)" *$', r"\1")
-    return pc.utf8_trim_whitespace(cells)
+    return pc.ascii_trim(cells, _PADDING)
+
+
+def _cleaned(cell: str) -> str:
+    """One spelling for text that looks the same, from a Mac or pasted from a web page."""
+    return unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
 
 
 def _distinct(header: Row) -> list[str]:

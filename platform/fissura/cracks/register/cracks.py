@@ -1,6 +1,8 @@
 """What the owner says of cracks and their sensors."""
 
 import math
+from collections.abc import Callable
+from functools import cache, partial
 
 from fissura.cracks import limits
 from fissura.cracks.gauges import sensors_by_crack
@@ -24,6 +26,9 @@ _HEADERS = {
     "warning_mm": r"warning( limit| width)?",
     **{name: name for name in ("material", "element", "exposure", "standard")},
 }
+
+# For a structure, its sensors by crack.
+SensorsOf = Callable[[str], dict[str, list[str]]]
 
 
 def set_crack(
@@ -60,7 +65,7 @@ def set_crack(
     }
     changed = sum(
         len(correct(home, table, [one | {"import_id": None} for one in rows]))
-        for table, rows in _by_table([_checked(home, row)]).items()
+        for table, rows in _by_table([_checked(known_sensors(home), row)]).items()
     )
     refresh(home)
     return {"changed": changed}
@@ -77,7 +82,8 @@ def import_cracks(
     home, source = Home.at(home), list_source(file)
     listed = read_list(source, _HEADERS, ["crack"] if structure else ["structure", "crack"])
     records = listed.records(name for name in _HEADERS if name.endswith("_mm"))
-    rows = listed.checked(records, lambda row: _checked(home, {"structure": structure} | row))
+    sensors_of = known_sensors(home)
+    rows = listed.checked(records, lambda row: _checked(sensors_of, {"structure": structure} | row))
     return store_list(home, "cracks", listed, source.digest(), _by_table(rows), dry_run)
 
 
@@ -95,12 +101,12 @@ def checked_limits(row: Row) -> Row:
     return row
 
 
-def _checked(home: Home, row: Row) -> Row:
+def _checked(sensors_of: SensorsOf, row: Row) -> Row:
     row = checked_limits(row) | {n: checked_id(n, row.get(n)) for n in ("structure", "crack")}
     if "sensor" in row:
         row["sensor"] = checked_id("sensor", row["sensor"])
     elif "width_mm" in row:
-        row["sensor"] = only_sensor(home, row["structure"], row["crack"])
+        row["sensor"] = only_sensor(sensors_of, row["structure"], row["crack"])
     return ({"limit_mm": None, "warning_mm": None} if "standard" in row else {}) | row
 
 
@@ -114,9 +120,14 @@ def _by_table(rows: list[Row]) -> dict[Table, list[Row]]:
     return {CRACKS: theirs(CRACKS), SENSORS: theirs(SENSORS), STRUCTURES: confirmed}
 
 
-def only_sensor(home: Home, structure: str, crack: str | None) -> str:
+def known_sensors(home: Home) -> SensorsOf:
+    """Each structure's are read once, however many rows name it."""
+    return cache(partial(sensors_by_crack, home))
+
+
+def only_sensor(sensors_of: SensorsOf, structure: str, crack: str | None) -> str:
     """The one sensor of a crack or, without a crack, of the structure."""
-    cracks = sensors_by_crack(home, structure)
+    cracks = sensors_of(structure)
     every = [sensor for sensors in cracks.values() for sensor in sensors]
     sensors = every if crack is None else cracks.get(crack, [])
     if len(sensors) != 1:

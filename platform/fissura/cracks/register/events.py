@@ -7,9 +7,8 @@ from functools import cache, partial
 
 import pandas as pd
 
-from fissura.cracks.gauges import sensors_by_crack
 from fissura.cracks.register import check_width, checked_id, given
-from fissura.cracks.register.cracks import only_sensor
+from fissura.cracks.register.cracks import SensorsOf, known_sensors, only_sensor
 from fissura.cracks.register.structures import zone_of
 from fissura.cracks.register.tables import CRACK_ID, SENSOR_ID, STRUCTURE_ID, Listed, read_list
 from fissura.errors import FissuraError
@@ -81,7 +80,7 @@ def add_event(
     }
     listed = Listed(f"{kind} at {time}", pd.DataFrame(), {}, [], [])
     records = _timed(listed, {1: given(row)}, lambda name: zone or zone_of(home, name), date_order)
-    rows = listed.checked(records, partial(_aimed, home, listed))
+    rows = listed.checked(records, partial(_aimed, known_sensors(home), listed))
     for reject in listed.rejected:
         raise FissuraError(reject["reason"])
     return store_list(home, "events", listed, repr(rows).encode(), {EVENTS: rows}, dry_run=False)
@@ -100,7 +99,7 @@ def import_events(
     home, source = Home.at(home), list_source(file)
     zones = cache(lambda name: zone or zone_of(home, name))
     listed, records = read_events(source, structure, zones, date_order)
-    rows = listed.checked(records, partial(_aimed, home, listed))
+    rows = listed.checked(records, partial(_aimed, known_sensors(home), listed))
     return store_list(home, "events", listed, source.digest(), {EVENTS: rows}, dry_run)
 
 
@@ -163,14 +162,14 @@ def _timed(
     return timed
 
 
-def _aimed(home: Home, listed: Listed, row: Row) -> Row:
+def _aimed(sensors_of: SensorsOf, listed: Listed, row: Row) -> Row:
     """With the sensor or the crack that it is about. Only a repair is about a whole crack."""
     row = checked_event(row)
     structure = checked_id("structure", row["structure"])
     sensor, crack = (row.get(name, "").strip() for name in ("sensor", "crack"))
     if not sensor and not (crack and row["kind"] == "repair"):
-        sensor = only_sensor(home, structure, crack or None)
-    known = sensors_by_crack(home, structure)
+        sensor = only_sensor(sensors_of, structure, crack or None)
+    known = sensors_of(structure)
     if not any(sensor in sensors if sensor else crack == name for name, sensors in known.items()):
         listed.notes.append(
             f"{structure} has no gauge for {sensor or crack} yet. The event is kept."

@@ -11,7 +11,6 @@ import pandas as pd
 from fissura.errors import FissuraError
 from fissura.readings import units
 from fissura.sheets.files import Source
-from fissura.sheets.numbers import parse_numbers
 from fissura.sheets.pieces import Sheet
 from fissura.sheets.reading import open_sheet
 from fissura.store.tables import Row
@@ -20,6 +19,7 @@ from fissura.store.writes import Reject
 STRUCTURE_ID = r"(structure|bridge|asset)( ?(id|no|number|code))?"
 CRACK_ID = r"crack( ?(id|no|name))?"
 SENSOR_ID = r"(sensor|gau?ge)( ?(id|no|name))?"
+_TOTALS = r"(?i)(grand )?(totals?|sum):?"
 
 # A field's name, and a pattern for the words of the headers that may stand for it.
 Headers = Mapping[str, str]
@@ -41,11 +41,9 @@ class Listed(NamedTuple):
             for line, cells in zip(self.cells.index, self.cells.to_numpy().tolist(), strict=True)
         }
         for name in (name for name in numbers if name in self.cells):
-            if name.endswith("_mm"):
-                unit = units.gauge_unit(self.headers[name]) or "mm"
-                values, unreadable = units.read_mm(self.cells[name], unit)
-            else:
-                values, unreadable = parse_numbers(self.cells[name])
+            stated = units.gauge_unit(self.headers[name])
+            unit = (stated if stated in units.MM_PER else "mm") if name.endswith("_mm") else None
+            values, unreadable = units.read(self.cells[name], unit)
             for line, value, bad in zip(values.index, values, unreadable, strict=True):
                 if bad and line in rows:
                     self.reject(line, f"{rows.pop(line)[name]!r} in {name} is not a number")
@@ -72,12 +70,16 @@ def read_list(source: Source, headers: Headers, needed: Sequence[str], quote: st
     name, found, (cells, broken) = source.name, _fields(headers, sheet.header), sheet.whole()
     unused = [header for header in sheet.header if header and header not in found.values()]
     notes = [f"{name}: these columns are not used: {'; '.join(unused)}."] * bool(unused)
+    first_cells = cells.iloc[:, 0]
     cells = cells[list(found.values())].set_axis(list(found), axis=1)
     if len(cells) and not cells.iloc[0][list(needed)].any():  # It may be a row of units.
         under = {field: f" ({cell.strip('()[]')})" for field, cell in cells.iloc[0].items() if cell}
         if any(map(units.gauge_unit, under.values())):
             found = {field: header + under.get(field, "") for field, header in found.items()}
             cells = cells.iloc[1:]
+    if len(cells) and re.fullmatch(_TOTALS, first_cells.iloc[-1]):
+        notes.append(f"{name}: line {cells.index[-1]} is passed over, as a row of totals.")
+        cells = cells.iloc[:-1]
     listed = Listed(name, cells, found, [], notes)
     for line, reason in broken.items():
         listed.reject(line, reason)
