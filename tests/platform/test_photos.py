@@ -1,10 +1,14 @@
 import io
+import struct
+import zlib
 from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+from benchmarks.timing import FISSURA, timed
 from PIL import ExifTags, Image
 
+import fissura
 from fissura.errors import FissuraError
 from fissura.photos import images
 from fissura.photos.features import PhotoSettings, cut_tiles, grid, spectra
@@ -103,3 +107,95 @@ def test_real_photos_come_out_upright(real_data):
         3024,
         4032,
     )
+
+
+def grey_wall():
+    return images.decode(samples.photo()).picture.convert("L")
+
+
+def deep(picture, scale, kind):
+    return Image.fromarray((np.asarray(picture, float) * scale).astype(kind))
+
+
+def with_alpha(picture, mode):
+    picture = picture.convert(mode)
+    picture.putalpha(Image.linear_gradient("L").point(lambda level: max(level, 1)))
+    return picture
+
+
+@pytest.mark.parametrize(
+    ("kind", "change"),
+    [
+        ("PNG", lambda p: p),
+        ("PNG", lambda p: p.convert("P")),
+        ("PNG", lambda p: with_alpha(p, "LA")),
+        ("PNG", lambda p: deep(p, 257, np.uint16)),
+        ("PNG", lambda p: deep(p, 1, np.uint16)),
+        ("TIFF", lambda p: deep(p, 16, ">u2")),
+        ("TIFF", lambda p: deep(p, 257, np.int32)),
+        ("TIFF", lambda p: deep(p, 1 / 255, np.float32)),
+        ("TIFF", lambda p: p.convert("CMYK")),
+        ("WEBP", lambda p: with_alpha(p, "RGBA")),
+        ("BMP", lambda p: p),
+    ],
+)
+def test_a_photo_has_the_same_pixels_however_it_is_stored(kind, change):
+    decoded = images.decode(saved(change(grey_wall()), kind, lossless=True)).picture
+    assert decoded.tobytes() == grey_wall().convert("RGB").tobytes()
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+def test_a_turned_photo_comes_out_upright_even_beside_a_damaged_tag(kind):
+    upright, exif = grey_wall().crop((0, 0, 256, 200)), Image.Exif()
+    exif.update({ExifTags.Base.Orientation: 6, ExifTags.Base.Make: "cam"})
+    # The maker's text, under the number of a tag that should hold a fraction.
+    tags = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02")
+    assert tags != exif.tobytes()
+    stored = saved(
+        upright.rotate(90, expand=True), kind, exif=exif if kind == "TIFF" else tags, quality=100
+    )
+    decoded = np.asarray(images.decode(stored).picture.convert("L"), float)
+    assert np.abs(decoded - np.asarray(upright)).mean() < 1
+
+
+def test_what_is_cut_out_of_a_sound_wall_is_no_crack(home, tmp_path):
+    wall = np.array(images.decode(samples.photo(cracked=False)).picture.convert("RGBA"))
+    rows = np.arange(256)
+    for across in range(4):
+        wall[rows, (120 + across + 20 * np.sin(rows / 30)).astype(int)] = 0
+    files = {
+        "cut.png": saved(Image.fromarray(wall)),
+        "black.png": saved(Image.fromarray(wall[..., :3])),
+    }
+    samples.write(tmp_path, files)
+    answers = fissura.inspect([tmp_path / name for name in files], home=home)
+    assert [answer["label"] for answer in answers] == ["sound", "cracked"]
+
+
+def test_every_sample_of_a_format_shows_its_picture(real_data):
+    files = [f for f in real_data.glob("formats/images/*/*") if f.suffix in images.SUFFIXES]
+    assert len(files) >= 9
+    for file in files:
+        darkest, lightest = images.decode(file.read_bytes()).picture.convert("L").getextrema()
+        assert lightest - darkest > 50, file
+
+
+def stating(width_px, height_px):
+    """A PNG that says it has this size."""
+    data = bytearray(saved(Image.new("1", (64, 64))))
+    data[16:24] = struct.pack(">II", width_px, height_px)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    return bytes(data)
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("size", [(16_000, 16_000), (100_000, 100_000), (32_001, 64)])
+def test_a_photo_over_the_limit_is_refused_from_its_header(size):
+    with pytest.raises(FissuraError, match="over the limit of 250 megapixels"):
+        images.decode(stating(*size))
+
+
+def test_a_photo_of_200_megapixels_is_inspected_in_under_3_gb(tmp_path):
+    Image.new("L", (16_320, 12_240), 150).save(tmp_path / "wall.jpg")
+    command = [FISSURA, "inspect", tmp_path / "wall.jpg", "--home", tmp_path]
+    assert timed(["env", "PYTHONWARNINGS=error:Image size", *command]).peak_mb < 3000

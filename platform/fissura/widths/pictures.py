@@ -13,7 +13,7 @@ from fissura.widths.scales import Scale
 from fissura.widths.sizes import Size
 from fissura.widths.surveys import Marker, Survey
 
-_SHORTEST_PX = 800
+_SHORTEST_PX, _LONGEST_PX = 800, 8200
 _MOST_LABELS = 12
 _OUTLINE, _MARKER = (255, 60, 0), (0, 150, 255)
 
@@ -44,8 +44,9 @@ def annotated(
     zoom: float | None = None,
     shown_in: Unit = MM,
 ) -> Image.Image:
-    """Without a `zoom`, a small photo is enlarged, to make room for the text."""
-    zoom = zoom or math.ceil(_SHORTEST_PX / max(picture.size))
+    """Without a `zoom`, a small photo is enlarged to make room for text, and a huge one reduced."""
+    longest_px = max(picture.size)
+    zoom = zoom or min(math.ceil(_SHORTEST_PX / longest_px), _LONGEST_PX / longest_px)
     size = round(picture.width * zoom), round(picture.height * zoom)
     unit = max(size) / 1000
     stroke = max(round(1.2 * unit), 2)
