@@ -50,8 +50,9 @@ def test_an_access_file_that_protects_nothing_is_refused(tmp_path, text, why):
         Site("0.0.0.0", str(tmp_path / "access.toml")).check()
 
 
-def test_a_name_must_be_on_a_list(tmp_path):
-    (tmp_path / "access.toml").write_text(LISTS.replace("Ana", "Kim") + PROXY, "utf-8-sig")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_name_must_be_on_a_list(tmp_path, encoding):
+    (tmp_path / "access.toml").write_text(LISTS.replace("Ana", "Kim") + PROXY, encoding)
     roles = {
         "kim@EXAMPLE.org": "editor",
         "\N{KELVIN SIGN}im@example.org": "viewer",

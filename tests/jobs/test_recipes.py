@@ -75,3 +75,9 @@ def test_a_wrong_sweep_is_refused_before_it_starts(text, message, tmp_path):
     (tmp_path / "sweep.toml").write_text(text)
     with pytest.raises(FissuraError, match=message):
         sweeps.read("tap", tmp_path / "sweep.toml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_sweep_is_read_as_any_editor_saves_it(encoding, tmp_path):
+    (tmp_path / "sweep.toml").write_text("# Größe\nsearch.frame = [256]", encoding)
+    assert sweeps.read("tap", tmp_path / "sweep.toml").search == {"frame": [256]}

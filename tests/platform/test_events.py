@@ -3,9 +3,15 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import fissura
 from fissura.cracks import queries
+from fissura.cracks.register import cracks
+from fissura.media.archives import Upload
+from fissura.trends.events import Event, derive
+from fissura.trends.series import DAY_S
 from support import samples
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
@@ -141,3 +147,49 @@ def test_a_mistaken_event_is_refused(home, log, kind, time, more, message):
     with pytest.raises(fissura.FissuraError, match=message):
         log(kind, time, **more)
     assert not home.path.exists()
+
+
+@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@given(
+    days=st.lists(
+        st.tuples(
+            st.integers(-300, 300),
+            st.sampled_from([None, None, "rezero", "replaced", "calibration"]),
+        ),
+        min_size=1,
+        max_size=20,
+    ),
+    factors=st.lists(st.sampled_from([0.5, 1.25, 2.0]), min_size=20, max_size=20),
+    shuffle=st.randoms(),
+)
+def test_the_true_movement_comes_back_through_any_events_in_any_order(days, factors, shuffle):
+    true_mm, read, events, factor = [0.0], [77.64], [], 1.0
+    for day, (microns, kind) in enumerate(days, 1):
+        is_anew = kind in ("rezero", "replaced")  # What moved that day cannot be known.
+        factor = factors[day - 1] if kind == "calibration" else factor
+        true_mm.append(true_mm[-1] + (0 if is_anew else microns / 1000))
+        read.append(microns / 100 if is_anew else read[-1] + microns / 1000 / factor)
+        if kind:
+            events.append(Event(day * DAY_S - 60, kind, factor=None if is_anew else factor))
+    shuffle.shuffle(events)
+    raw = {"time_s": np.arange(len(read)) * float(DAY_S), "mm": np.array(read)}
+    assert derive(raw, events, None)[0]["mm"] == pytest.approx(true_mm, abs=1e-6)
+
+
+def test_a_table_of_events_reads_each_structure_s_sensors_once(home, load, monkeypatch):
+    load([0, 1])
+    asked, sensors_by_crack = [], cracks.sensors_by_crack
+    monkeypatch.setattr(
+        cracks, "sensors_by_crack", lambda *a: asked.append(a) or sensors_by_crack(*a)
+    )
+    text = "date,kind\n" + "".join(f"2025-02-{day:02},rezero\n" for day in range(1, 21))
+    result = fissura.import_events(Upload("e.csv", text.encode()), structure="B", home=home)
+    assert (result["added"], len(asked)) == (20, 1)
+
+
+def test_exported_events_are_imported_as_they_were(home, log, tmp_path):
+    log("rezero", "2025-01-03", sensor="g")
+    log("repair", "2025-01-05 00:00", crack="c", width_mm=0.05)
+    fissura.export("events", tmp_path / "events.xlsx", home=home)
+    result = fissura.import_events(tmp_path / "events.xlsx", home=home)
+    assert (result["added"], result["duplicates"]) == (0, 2)

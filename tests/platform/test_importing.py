@@ -1,11 +1,16 @@
+import itertools
+
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import fissura
 import fissura_jobs
 from fissura import Columns
 from fissura.cracks import checkpoints, queries
 from fissura.cracks.refreshing import refresh
+from fissura.readings import piles
 from fissura.readings.logger_files import read_logger_file
 from fissura.readings.storing import store_readings
 from fissura.store.home import Home
@@ -166,15 +171,18 @@ def growing_readings():
     return read_logger_file(pd.DataFrame(frame).to_csv().encode(), "f.csv", "B", Columns()).readings
 
 
-def test_live_and_late_readings_give_the_assessment_of_one_import(home, tmp_path):
-    def assessed(home, pieces):
-        fissura.set_crack("B", "c", sensor="opening", width_mm=0.1, home=home)
-        for piece in pieces:
-            store_readings(home, piece)
-            refresh(home)
-        (row,) = queries.assessments(home)
-        return {k: v for k, v in row.items() if k not in ("revision", "recorded_at")}
+def assessed(home, pieces):
+    rezeroed = growing_readings()["time"][801].as_py().isoformat()
+    fissura.set_crack("B", "c", sensor="opening", width_mm=0.1, home=home)
+    fissura.add_event("rezero", structure="B", sensor="opening", time=rezeroed, home=home)
+    for piece in pieces:
+        store_readings(home, piece)
+        refresh(home)
+    (row,) = queries.assessments(home)
+    return {k: v for k, v in row.items() if k not in ("revision", "recorded_at")}
 
+
+def test_live_and_late_readings_give_the_assessment_of_one_import(home, tmp_path):
     rows = growing_readings()
     live = [rows[start : start + 37] for start in range(1500, len(rows), 37)]
     pieces = [rows[:300], rows[500:1500], *live[:5], rows[300:500], *live[4:]]
@@ -198,3 +206,59 @@ def test_a_reading_in_time_order_does_not_read_the_history(home, monkeypatch):
         store_readings(home, piece)
         refresh(home)
     assert (max(read[1:3]) <= 5, read[3]) == (True, len(rows))
+
+
+def test_headers_in_other_letter_case_keep_their_sensor_and_mapping(home, load):
+    load("time,Pier A\n2025-01-01,1", values=("Pier A",), unit="in")
+    load("TIME,PIER A\n2025-01-02,1")
+    assert stored(home, "sensor", "opening_mm") == [("Pier A", 25.4)] * 2
+
+
+def test_a_folder_stands_for_its_logger_files(home, tmp_path):
+    text = "time,opening_mm\n2025-01-0{},1"
+    files = {
+        "a.CSV": text.format(1),
+        "b.dat": text.format(2),
+        "._a.CSV": "?",
+        "~$c.xlsx": "?",
+        "p.jpg": "?",
+    }
+    result = fissura.import_readings(
+        samples.write(tmp_path / "in", files), structure="B", home=home
+    )
+    assert (result["added"], result["rejected"]) == (2, [])
+
+
+def test_a_mistyped_sensor_is_pointed_out(home, load):
+    load("time,opening_mm\n2025-01-01,1", sensor="cm-3")
+    assert "notes" not in fissura.set_crack("B", "c", sensor="cm-3", home=home)
+    (note,) = fissura.set_crack("B", "c", sensor="cm3", home=home)["notes"]
+    assert note == "B has no readings from cm3 yet, only from: cm-3."
+
+
+@settings(max_examples=5, deadline=None, derandomize=True, database=None)
+@given(
+    cuts=st.lists(st.integers(1, 1999), min_size=1, max_size=3),
+    shuffle=st.randoms(),
+    slice_rows=st.integers(50, 900),
+)
+def test_readings_stored_in_any_batches_are_assessed_as_all_at_once(
+    tmp_path_factory, cuts, shuffle, slice_rows
+):
+    rows, ends = growing_readings(), [0, *sorted(cuts), None]
+    pieces = [rows[start:end] for start, end in itertools.pairwise(ends)]
+    shuffle.shuffle(pieces)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(piles, "SLICE_ROWS", slice_rows)
+        in_batches = assessed(Home.at(tmp_path_factory.mktemp("batches")), pieces)
+    whole = assessed(Home.at(tmp_path_factory.mktemp("whole")), [rows])
+    assert all(whole[f"{kind}_since"] for kind in ("growing", "over_limit"))
+    assert in_batches == whole | {
+        k: pytest.approx(v) for k, v in whole.items() if isinstance(v, float)
+    }
+
+
+def test_many_portions_of_digits_without_a_calibration_say_so(home, load, monkeypatch):
+    monkeypatch.setattr(piles, "SLICE_ROWS", 5)
+    load("time,digits\n" + "".join(f"2025-01-{day:02},5000\n" for day in range(1, 29)))
+    assert "no calibration" in queries.assessments(home)[0]["reasons"]

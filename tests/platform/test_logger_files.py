@@ -36,6 +36,10 @@ def column(logged, name):
         "time, opening_mm, temperature_c\n2025-03-13T10:00+01:00, 0.254, 10\n2025-03-14T21:30:00Z, -1.27, -5",
         "time,opening,temperature\n2025-03-13 09:00,0.254 mm,10 °C\n2025-03-14 21:30,-0.05in,23°F",
         'time,opening (µm),temperature\n2025-03-13 09:00,254,10\n2025-03-14 21:30,"-1,270",-5',
+        "time,opening_mm,temperature_c\r2025-03-13 09:00,0.254,10,\r2025-03-14 21:30,-1.27,-5,\r\x1a",
+        "time,opening_mm,temperature_c,note\n2025-03-13\u00a009:00,\u200b0.254,10\0\n2025-03-14 21:30,-1.27,-5",
+        "time;opening (µm);temperature\n2025-03-13 09:00;254,0;10\n2025-03-14 21:30;-1 270,0;-5",
+        "time;opening (µm);temperature\n2025-03-13 09:00;254;10,0\n2025-03-14 21:30;-1.270;-5,0",
         "time,opening_mm,temperature_c\n45729.375,0.254,10\n1741987800,-1.27,-5",
     ],
 )
@@ -175,3 +179,40 @@ def test_a_hobo_gauge_is_found_by_its_unit_and_named_by_its_label():
         [25.4, 2],
     )
     assert column(logged, "time")[0] == datetime(2025, 1, 13, 18, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("cells", "decimal", "mm"),
+    [
+        ("1,250;10.5", None, 1.25),
+        ("1,250;10,5", None, 0.00125),
+        ("1.250;10.5", None, 0.00125),
+        ("1.250;10,5", None, 1.25),
+        ("1,250;10", "point", 1.25),
+        ("1,250;10", "comma", 0.00125),
+    ],
+)
+def test_a_mark_in_micrometres_is_read_as_the_other_columns_or_the_user_say(cells, decimal, mm):
+    logged = read(f"time;opening (µm);temp\n2025-01-01;{cells}", decimal=decimal)
+    assert column(logged, "opening_mm") == [mm]
+
+
+def test_a_comma_that_nothing_explains_is_asked_about_unless_the_unit_does():
+    with pytest.raises(FissuraError, match=r"'1,250' in opening \(µm\).*--decimal"):
+        read("time;opening (µm)\n2025-01-01;1,250")
+    assert column(read("time;opening (mm)\n2025-01-01;1,250"), "opening_mm") == [1.25]
+
+
+def test_an_accent_from_a_mac_makes_no_second_sensor():
+    logged = read("time,sensor,opening_mm\n2025-01-01,Süd,1\n2025-01-02,Su\u0308d,1")
+    assert column(logged, "sensor") == ["Süd", "Süd"]
+
+
+def test_both_of_worldsensing_s_formats(real_data):
+    compacted, standard = sorted((real_data / "formats/loggers/worldsensing").iterdir())
+    assert column(read(compacted.read_bytes(), values=("channel1",)), "opening_mm") == [-10, -12]
+    first = read(standard.read_bytes()).readings.to_pylist()[0]
+    assert (first["digits"], first["time"]) == (
+        726.810811024,
+        datetime(2024, 4, 15, 4, 35, tzinfo=UTC),
+    )

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import fissura
@@ -98,3 +99,23 @@ def test_a_table_of_cracks_sets_sensors_widths_and_limits(home, tmp_path):
 def test_a_mistaken_setting_is_refused(home, stated, message):
     with pytest.raises(fissura.FissuraError, match=message):
         fissura.set_crack("B", "c", **stated, home=home)
+
+
+def test_a_row_of_totals_is_no_structure(home, tmp_path):
+    samples.write(tmp_path, {"s.csv": "id,spans\nA,2\nB,3\nTotal,5\n"})
+    result = fissura.import_structures(tmp_path / "s.csv", home=home)
+    assert (sorted(structures(home)), "line 4 is passed over" in result["notes"][-1]) == (
+        ["A", "B"],
+        True,
+    )
+
+
+def test_the_bridge_inventory_as_a_spreadsheet_saves_it_again(home, real_data, tmp_path):
+    published = real_data / "structures/nbi-dc-2019.txt"
+    fissura.import_structures(published, home=home)
+    frame = pd.read_csv(published, quotechar="'", dtype=str, keep_default_na=False)
+    frame.to_csv(tmp_path / "nbi.csv", sep=";", index=False, encoding="utf-16")
+    frame.to_excel(tmp_path / "nbi.xlsx", index=False)
+    for name in ("nbi.csv", "nbi.xlsx"):
+        result = fissura.import_structures(tmp_path / name, home=home)
+        assert (result["added"], result["duplicates"], result["rejected"]) == (0, 244, [])

@@ -35,7 +35,7 @@ def ingest(**arguments: Any) -> object:
 )
 @shared_options.dry_run
 def import_readings(**arguments: Any) -> object:
-    """Store the readings of logger files (CSV or xlsx)."""
+    """Store the readings of logger files (CSV or xlsx), or of a folder of them."""
     return fissura.import_readings(**shared_options.with_columns(arguments))
 
 

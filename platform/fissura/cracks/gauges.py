@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import pyarrow.compute as pc
 
+from fissura.store import keys
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
 from fissura.store.tables import CHECKPOINTS, SENSORS, Row
@@ -70,10 +71,20 @@ def event_of(row: Row, earliest_s: float = -np.inf) -> Event:
     return msgspec.convert(row | {"time_s": max(row["time"].timestamp(), earliest_s)}, Event)
 
 
+def sensors_with_readings(home: Home, structures: Sequence[str]) -> dict[str, list[str]]:
+    """By structure, as of the last refresh."""
+    found: dict[str, list[str]] = {structure: [] for structure in structures}
+    theirs = keys.among("structure", structures)
+    seen = Snapshot(home, CHECKPOINTS).read(CHECKPOINTS.key, within=theirs)
+    for row in seen.sort_by("sensor").to_pylist():
+        found[row["structure"]].append(row["sensor"])
+    return found
+
+
 def sensors_by_crack(home: Home, structure: str) -> dict[str, list[str]]:
     """As of the last refresh."""
     own = pc.field("structure") == structure
-    seen = Snapshot(home, CHECKPOINTS).read(["sensor"], within=own)["sensor"].to_pylist()
+    seen = sensors_with_readings(home, [structure])[structure]
     cracks = defaultdict(list)
     for chain in chains(seen, Snapshot(home, SENSORS).read(within=own).to_pylist(), []):
         cracks[chain.crack].append(chain.first)

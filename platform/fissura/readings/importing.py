@@ -1,11 +1,12 @@
 """Importing logger files without Kafka."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from pathlib import Path
 from typing import NotRequired, TypedDict
 
-from fissura.cracks.gauges import sensors_by_crack
+from fissura.cracks.gauges import sensors_with_readings
 from fissura.cracks.refreshing import refresh
 from fissura.cracks.register import checked_id
 from fissura.cracks.register.structures import zone_of
@@ -15,7 +16,7 @@ from fissura.media.archives import Files, Upload, file_names
 from fissura.readings import units
 from fissura.readings.columns import Columns
 from fissura.readings.layouts import open_logger_file
-from fissura.readings.logger_files import Slices, Understood, summary, tidy
+from fissura.readings.logger_files import SUFFIXES, Slices, Understood, summary, tidy
 from fissura.readings.rejecting import unlisted
 from fissura.readings.remembering import mapping_fields, open_as_before
 from fissura.readings.storing import count_conflicts, store_slices
@@ -54,8 +55,7 @@ def import_readings(
     result = Imported(added=0, duplicates=0, missing=0, import_ids={}, notes=[], rejected=[])
     if dry_run:
         result["understood"] = []
-    every: Sequence[File | Upload] = [files] if isinstance(files, Upload) else file_names(files)
-    for file in every:
+    for file in _listed(files):
         try:
             _import(home, file, structure, columns or Columns(), afresh, result)
         except FissuraError as error:
@@ -68,6 +68,16 @@ def import_readings(
     elif result["added"]:
         result["notes"].append("The cracks are assessed by the next import without --no-assess.")
     return result
+
+
+def _listed(files: Files | Upload) -> Iterator[File | Upload]:
+    """A folder stands for the logger files in it, but not for those in its folders."""
+    if isinstance(files, Upload):
+        yield files
+        return
+    for name in file_names(files):
+        inside = sorted(Path(name).glob("[!.~]*")) if Path(name).is_dir() else []
+        yield from [path for path in inside if path.suffix.lower() in SUFFIXES] or [name]
 
 
 def _import(
@@ -86,7 +96,7 @@ def _import(
         sheet, columns = open_as_before(home, structure, source, given)
     with ThreadPoolExecutor(1) as beside:
         digest = beside.submit(source.digest)
-        known = [sensor for own in sensors_by_crack(home, structure).values() for sensor in own]
+        known = sensors_with_readings(home, [structure])[structure]
         logged = tidy(sheet, structure, columns, zone_of(home, structure), known)
     shared = _refuse_another_gauge(home, logged.slices)
     if kept := [f"{k} {v!r}" for k, v in asdict(columns).items() if v != getattr(given, k)]:

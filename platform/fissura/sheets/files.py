@@ -33,6 +33,8 @@ def source_of(file: File | Upload, largest_bytes: int = LARGEST_LOGGER_BYTES) ->
         source, size = Source(file.name, partial(io.BytesIO, file.data)), len(file.data)
     else:
         name, path = os.fspath(file), Path(file)
+        if path.is_dir():
+            raise FissuraError(f"{name}: this is a folder. Name a CSV or xlsx file.")
         if not path.is_file():
             raise FissuraError(f"{name}: {'not a regular' if path.exists() else 'no such'} file")
         source, size = Source(name, partial(_opened, name)), path.stat().st_size

@@ -40,6 +40,8 @@ def open_sheet(
         raise FissuraError(
             f"{source.name}: save this old Excel format as .xlsx or CSV, without a password."
         )
+    if source.name.lower().endswith((".zip", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".tar")):
+        raise FissuraError(f"{source.name}: unpack it first.")
     with _explained(source.name):
         if kind == _ZIP:
             found = open_workbook(source, is_header, sheet)

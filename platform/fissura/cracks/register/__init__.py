@@ -1,7 +1,7 @@
 """What the things that an owner states must be, whether typed or in a table."""
 
 import math
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from fissura.cracks import limits
 from fissura.errors import FissuraError
@@ -10,6 +10,7 @@ from fissura.store.tables import Row
 
 class Changed(TypedDict):
     changed: int
+    notes: NotRequired[list[str]]
 
 
 def checked_id(what: str, text: str | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from fissura.cracks import limits
-from fissura.cracks.gauges import sensors_by_crack
+from fissura.cracks.gauges import sensors_by_crack, sensors_with_readings
 from fissura.cracks.refreshing import refresh
 from fissura.cracks.register import Changed, check_width, checked_id, checked_setting, given
 from fissura.cracks.register.tables import CRACK_ID, SENSOR_ID, STRUCTURE_ID, read_list
@@ -26,6 +26,7 @@ _HEADERS = {
     "warning_mm": r"warning( limit| width)?",
     **{name: name for name in ("material", "element", "exposure", "standard")},
 }
+_MOST_NAMED = 10
 
 # For a structure, its sensors by crack.
 SensorsOf = Callable[[str], dict[str, list[str]]]
@@ -63,12 +64,14 @@ def set_crack(
         "exposure": exposure,
         "standard": standard,
     }
+    row = _checked(known_sensors(home), row)
     changed = sum(
         len(correct(home, table, [one | {"import_id": None} for one in rows]))
-        for table, rows in _by_table([_checked(known_sensors(home), row)]).items()
+        for table, rows in _by_table([row]).items()
     )
     refresh(home)
-    return {"changed": changed}
+    notes = _mistyped(home, [row])
+    return {"changed": changed, "notes": notes} if notes else {"changed": changed}
 
 
 def import_cracks(
@@ -84,6 +87,7 @@ def import_cracks(
     records = listed.records(name for name in _HEADERS if name.endswith("_mm"))
     sensors_of = known_sensors(home)
     rows = listed.checked(records, lambda row: _checked(sensors_of, {"structure": structure} | row))
+    listed.notes.extend(_mistyped(home, rows))
     return store_list(home, "cracks", listed, source.digest(), _by_table(rows), dry_run)
 
 
@@ -108,6 +112,18 @@ def _checked(sensors_of: SensorsOf, row: Row) -> Row:
     elif "width_mm" in row:
         row["sensor"] = only_sensor(sensors_of, row["structure"], row["crack"])
     return ({"limit_mm": None, "warning_mm": None} if "standard" in row else {}) | row
+
+
+def _mistyped(home: Home, rows: list[Row]) -> list[str]:
+    """Of sensors that have no readings, on a structure where others have."""
+    named = [row for row in rows if "sensor" in row]
+    read = sensors_with_readings(home, [row["structure"] for row in named])
+    return [
+        f"{row['structure']} has no readings from {row['sensor']} yet, only from: "
+        f"{', '.join(others[:_MOST_NAMED])}{' and more' if others[_MOST_NAMED:] else ''}."
+        for row in named
+        if (others := read[row["structure"]]) and row["sensor"] not in others
+    ]
 
 
 def _by_table(rows: list[Row]) -> dict[Table, list[Row]]:

@@ -34,6 +34,7 @@ _HEADERS = {
     "quadratic": "quadratic",
     "mm_per_c": "mm per c",
     "replacement": r"replacement|replaced by|new sensor",
+    "whole_day": "whole day",  # As exported, when the time is that of the day's start.
     "note": r"notes?|comments?|remarks?",
 }
 _NUMBERS = ("width_mm", "factor", "zero", "quadratic", "mm_per_c")
@@ -153,12 +154,13 @@ def _timed(
     for line, row in records.items():
         time = times[zone[line]][line]
         clocked = re.search(r":|^\d{5}[.,]\d|^\d{10}", row["time"])
+        whole_day = not clocked or row.get("whole_day", "").lower() == "true"
         if pd.isna(time):
             listed.reject(line, f"{row['time']!r} is not a time like 2026-05-01 14:30")
         elif not bounds.EARLIEST <= time <= bounds.latest():
             listed.reject(line, bounds.IMPOSSIBLE_TIME)
         else:
-            timed[line] = row | {"time": time.to_pydatetime(), "whole_day": not clocked}
+            timed[line] = row | {"time": time.to_pydatetime(), "whole_day": whole_day}
     return timed
 
 
