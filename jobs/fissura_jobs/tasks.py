@@ -1,85 +1,104 @@
-"""Running a job's tasks: with Ray Data or, when that would be slower, on this process's threads."""
+"""Where a job's tasks run: with Ray Data, unless the job is too short to be worth its start."""
 
-import logging
 import os
-import pickle
+import signal
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Literal, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from fissura.errors import FissuraError
-from fissura_jobs import cluster
+from fissura.store.home import Home
+from fissura.store.places import Place
+from fissura_jobs import cluster, preflight
 
 T = TypeVar("T")
 R = TypeVar("R")
+Better = Literal["processes", "ray"] | None
 
-# Starting Ray and its workers takes about ten seconds, which a shorter job cannot win back.
-_WORTH_RAY_S = 30
-_TRIAL_S = 2
+# Ray takes about eight seconds to start and stop, and plain processes one.
+_WORTH_RAY_S, _WORTH_PROCESSES_S = 90, 1.5
+_TRIAL_S = 0.7
+_SPARE_TASKS = 8  # For the cores to go on with during a commit.
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def run_tasks(
-    work: Callable[[T], R], tasks: Sequence[T], address: str | None, more_like_it: float = 0
-) -> Iterator[R]:
-    """The results, in any order. `more_like_it` is how many such calls the job has still to make.
+@dataclass(frozen=True)
+class Tasks:
+    """An executor. If Ray is neither running nor asked for, it times the first tasks on threads."""
 
-    Ray is used if it is running or asked for, or once the job proves to be long.
-    """
-    if not cluster.is_wanted(address):
-        tasks = yield from _on_threads(work, tasks, len(tasks) * (1 + more_like_it))
-    if tasks:
-        cluster.start(address)
-        yield from _on_ray(work, tasks)
+    home: Home
+    ray_address: str | None
+    archive: Place | None = None
+
+    def __call__(self, work: Callable[[T], R], tasks: Iterable[T], count: int) -> Iterator[R]:
+        waiting = iter(tasks)
+        better: Better = "ray"
+        if not count or not cluster.is_wanted(self.ray_address):
+            better = yield from _on_threads(work, waiting, count)
+        if better == "processes":
+            yield from _on_processes(work, waiting)
+        elif better == "ray":
+            preflight.start(self.ray_address, self.home, self.archive)
+            from fissura_jobs import on_ray  # Ray reads its settings on import.
+
+            yield from on_ray.run(work, waiting)
 
 
 def _on_threads(
-    work: Callable[[T], R], tasks: Sequence[T], expected: float
-) -> Generator[R, None, list[T]]:
-    """Returns the tasks that are left for Ray."""
-    left, start = [], time.monotonic()
-    pool = ThreadPoolExecutor(os.cpu_count())
+    work: Callable[[T], R], waiting: Iterator[T], count: int
+) -> Generator[R, None, Better]:
+    """Returns where the tasks that are still `waiting` should run."""
+    cores, started, used = os.cpu_count() or 1, time.monotonic(), os.times().user
+    better: Better = None
+    taken = iter(lambda: None if better else next(waiting, None), None)
+    with threadpool_limits(1):  # Each task has one core, as it does in a Ray worker.
+        for done, result in enumerate(_on(ThreadPoolExecutor(cores), work, taken, cores + 1), 1):
+            spent_s = time.monotonic() - started
+            # Small files keep the threads waiting for Python's lock. Large ones do not.
+            idle_s = spent_s - (os.times().user - used) / cores
+            left = (count - done - cores - 1) / done if spent_s > _TRIAL_S and not better else 0
+            if spent_s * left > _WORTH_RAY_S and done > cores and cluster.has_extra():
+                better = "ray"
+            elif idle_s * left > _WORTH_PROCESSES_S and idle_s > spent_s / 4 and done > cores:
+                better = "processes"
+            yield result
+    return better
+
+
+def _on_processes(work: Callable[[T], R], waiting: Iterator[T]) -> Iterator[R]:
+    import loky  # Unlike Python's own pools, it does not run the user's script again.
+
+    pool = loky.ProcessPoolExecutor(
+        cores := loky.cpu_count(),
+        timeout=10,  # They end by themselves if this process is killed.
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+        env=_ONE_THREAD | cluster.REUSED_MEMORY,
+    )
     try:
-        with threadpool_limits(1):  # Each task has one core, as it does in a Ray worker.
-            futures = [pool.submit(work, task) for task in tasks]
-            for done, future in enumerate(futures, 1):
-                if future.cancelled():
-                    left.append(tasks[done - 1])
-                    continue
-                yield future.result()
-                spent_s = time.monotonic() - start
-                is_long = spent_s > _TRIAL_S and spent_s * (expected / done - 1) > _WORTH_RAY_S
-                if is_long and cluster.has_extra():
-                    pool.shutdown(wait=False, cancel_futures=True)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return left
+        yield from _on(pool, work, waiting, 2 * cores + _SPARE_TASKS)
+    except BrokenExecutor as error:
+        raise FissuraError(
+            "A worker process died, perhaps for want of memory. What was committed is kept, and "
+            "the same command goes on from there."
+        ) from error
 
 
-def _on_ray(work: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
-    import ray.data
-
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = context.print_on_execution_start = False
-    logging.getLogger("ray.data").setLevel(logging.ERROR)
-
-    # Blocks hold task numbers only. The tasks wait in Ray's object store for their worker.
-    stored = [ray.put(task) for task in tasks]
-
-    def attempt(number: int) -> R | FissuraError | OSError:
+def _on(pool: Executor, work: Callable[[T], R], tasks: Iterator[T], ahead: int) -> Iterator[R]:
+    running: deque[Future[R]] = deque()
+    with pool:
         try:
-            return work(ray.get(stored[number]))
-        except (FissuraError, OSError) as error:  # Ray would bury the message in tracebacks.
-            return error
-
-    def run(block: Any) -> Any:
-        return {"result": [pickle.dumps(attempt(number)) for number in block["id"]]}
-
-    numbers = ray.data.range(len(tasks), override_num_blocks=len(tasks))
-    for row in numbers.map_batches(run, batch_size=None).iter_rows():
-        result = pickle.loads(row["result"])
-        if isinstance(result, Exception):
-            raise result
-        yield result
+            for task in tasks:
+                running.append(pool.submit(work, task))
+                if len(running) > ahead:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            for future in running:
+                future.cancel()

@@ -2,10 +2,11 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import TypedDict
+from typing import TypedDict, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from fissura.store import keys
@@ -19,7 +20,9 @@ Marks = Mapping[str, int] | None
 # The marks to commit on a snapshot. It raises if its writer may no longer write there.
 Progress = Callable[[Snapshot], Marks] | None
 
-_COMMIT_EVERY_S = 5
+T = TypeVar("T")
+
+_COMMIT_EVERY_S, _WORK_PER_COMMIT, _MOST_WAITING = 5, 10, 20_000
 
 
 class Reject(TypedDict):
@@ -60,15 +63,28 @@ def add_new(home: Home, table: Table, rows: pa.Table) -> int:
     return len(new)
 
 
+def spells(results: Iterable[T]) -> Iterator[list[T]]:
+    """A few seconds' results at a time: few commits, and little to do again after a crash.
+
+    A commit looks through the stored keys. So that a large table does not slow a job down, the
+    spells grow with the time that their commits take.
+    """
+    waiting: list[T] = []
+    length_s, due = float(_COMMIT_EVERY_S), 0.0
+    for result in results:
+        now = time.monotonic()
+        due = due if waiting else now + length_s
+        waiting.append(result)
+        if now >= due or len(waiting) == _MOST_WAITING:
+            yield waiting
+            waiting = []
+            length_s = max(_COMMIT_EVERY_S, _WORK_PER_COMMIT * (time.monotonic() - now))
+    if waiting:
+        yield waiting
+
+
 def add_as_they_come(home: Home, table: Table, results: Iterable[pa.Table]) -> int:
-    """A few seconds' results at a time: few commits, and little to do again after a crash."""
-    added, waiting, since = 0, [], time.monotonic()
-    for rows in results:
-        waiting.append(rows)
-        if time.monotonic() - since > _COMMIT_EVERY_S:
-            added += add_new(home, table, pa.concat_tables(waiting))
-            waiting, since = [], time.monotonic()
-    return added + (add_new(home, table, pa.concat_tables(waiting)) if waiting else 0)
+    return sum(add_new(home, table, pa.concat_tables(some)) for some in spells(results))
 
 
 def correct(
@@ -100,19 +116,22 @@ def _differs(row: Row, before: Row | None) -> bool:
 
 
 def adopt(home: Home, table: Table, parts: Sequence[Part]) -> None:
-    """Commit files that workers wrote, less any rows that an interrupted run already stored."""
+    """Commit files that workers wrote, less the rows of copies and those that are stored."""
     if not parts:
         return
-    offered = open_parts(home, table, parts).to_table(list(table.key))
+    offered = keys.numbered(open_parts(home, table, parts).to_table(list(table.key)), table.key)
+    firsts, ends = keys.firsts(offered, table.key), np.cumsum([part.rows for part in parts])
     for snapshot in attempts(home, table):
-        stored = snapshot.read(table.key, keys.near(offered, table.key))
-        new = parts
-        if len(stored):
-            rests = (
-                keys.unknown(open_parts(home, table, [part]).to_table(), stored, table.key)
-                for part in parts
-            )
-            new = [write_part(home, table, rest) for rest in rests if len(rest)]
+        stored = snapshot.read(table.key, keys.near(firsts, table.key))
+        is_new = np.zeros(len(offered), bool)
+        is_new[keys.unknown(firsts, stored, table.key)["row"].to_numpy()] = True
+        new = [
+            part
+            if own.all()
+            else write_part(home, table, open_parts(home, table, [part]).to_table().filter(own))
+            for part, own in zip(parts, np.split(is_new, ends[:-1]), strict=True)
+            if own.any()
+        ]
         if snapshot.commit(new):
             break
 
