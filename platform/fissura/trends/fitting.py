@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 from threadpoolctl import ThreadpoolController
 
 from fissura.trends.noise import Noise, whiten
@@ -32,7 +32,12 @@ _SIZES_MM = np.geomspace(0.001, 30, 100)
 _LEAST_BY_HAND_MM = 0.01
 
 
-_controller = cache(ThreadpoolController)
+@cache
+def _controller() -> ThreadpoolController:
+    """SciPy loads its parts on first use, so commands that fold nothing start sooner."""
+    import scipy.linalg  # noqa: F401  (Its threads can be found only once it is loaded.)
+
+    return ThreadpoolController()
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -54,14 +59,14 @@ class Fit:
     def chance_beyond(self, mm_per_year: float, sign: int) -> float:
         """That the present rate is faster than this, in the direction of `sign`."""
         scores = (sign * self.means[:, 0] - mm_per_year / FREE) / self.sds[:, 0]
-        return float(self.weights @ ndtr(scores))
+        return float(self.weights @ scipy.special.ndtr(scores))
 
     def rate_quantiles(self, shares: list[float]) -> list[float]:
         means, sds = FREE * self.means[:, 0], FREE * self.sds[:, 0]
         centre = self.weights @ means
         spread = np.sqrt(self.weights @ (sds**2 + (means - centre) ** 2))
         rates = centre + spread * np.linspace(-5, 5, 101)
-        below = ndtr((rates[:, None] - means) / sds) @ self.weights
+        below = scipy.special.ndtr((rates[:, None] - means) / sds) @ self.weights
         return [float(rate) for rate in np.interp(shares, below, rates)]
 
 

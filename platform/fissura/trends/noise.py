@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpttrf, dtbtrs
+import scipy
 
 from fissura.trends.series import DAY_S, Array
 
@@ -28,9 +28,11 @@ def whiten(time_s: Array, rows: Array, memory_days: Array, scatter: Array) -> tu
     fresh = np.repeat(rows[:, None], len(kept), axis=1)
     fresh[:, :, 1:] -= kept[:, 1:] * rows[:, None, :-1]
     variance = (1 - share) * (1 - kept**2) + share * (1 + kept**2)
-    pivots, below, _ = dpttrf(variance.ravel(), (-share * kept).ravel()[1:])
+    pivots, below, _ = scipy.linalg.lapack.dpttrf(variance.ravel(), (-share * kept).ravel()[1:])
     bands = np.array([pivots, np.append(below, 0)], order="F")
-    solved, _ = dtbtrs(bands, fresh.reshape(len(rows), -1).T, "L", diag="U", overwrite_b=True)
+    solved, _ = scipy.linalg.lapack.dtbtrs(
+        bands, fresh.reshape(len(rows), -1).T, "L", diag="U", overwrite_b=True
+    )
     solved = solved.T
     solved /= np.sqrt(pivots)
     return solved.reshape(fresh.shape), np.log(pivots).reshape(kept.shape).sum(axis=1)

@@ -1,7 +1,7 @@
 """How well each of many extra terms would fit, as the days come in one by one."""
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
+import scipy
 
 from fissura.trends.noise import Noise, whiten
 from fissura.trends.series import Array, Series
@@ -35,4 +35,5 @@ def running_scores(
 
 def _inverse_root(products: Array) -> Array:
     """The inverse of the Cholesky factor of `products` plus the identity."""
-    return np.asarray(dtrtri(np.linalg.cholesky(products + np.eye(len(products))), lower=True)[0])
+    root = np.linalg.cholesky(products + np.eye(len(products)))
+    return np.asarray(scipy.linalg.lapack.dtrtri(root, lower=True)[0])
