@@ -1,16 +1,18 @@
 """What the owner says of cracks and their sensors."""
 
 import math
+from collections.abc import Callable
+from functools import cache, partial
 
 from fissura.cracks import limits
-from fissura.cracks.gauges import sensors_by_crack
+from fissura.cracks.gauges import sensors_by_crack, sensors_with_readings
 from fissura.cracks.refreshing import refresh
 from fissura.cracks.register import Changed, check_width, checked_id, checked_setting, given
 from fissura.cracks.register.tables import CRACK_ID, SENSOR_ID, STRUCTURE_ID, read_list
 from fissura.errors import FissuraError
 from fissura.imports.lists import ImportedList, store_list
 from fissura.media.archives import Upload
-from fissura.sheets.files import File, read_named
+from fissura.sheets.files import File, list_source
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import CRACKS, SENSORS, STRUCTURES, Row, Table
 from fissura.store.writes import correct
@@ -24,6 +26,10 @@ _HEADERS = {
     "warning_mm": r"warning( limit| width)?",
     **{name: name for name in ("material", "element", "exposure", "standard")},
 }
+_MOST_NAMED = 10
+
+# For a structure, its sensors by crack.
+SensorsOf = Callable[[str], dict[str, list[str]]]
 
 
 def set_crack(
@@ -58,12 +64,14 @@ def set_crack(
         "exposure": exposure,
         "standard": standard,
     }
+    row = _checked(known_sensors(home), row)
     changed = sum(
         len(correct(home, table, [one | {"import_id": None} for one in rows]))
-        for table, rows in _by_table([_checked(home, row)]).items()
+        for table, rows in _by_table([row]).items()
     )
     refresh(home)
-    return {"changed": changed}
+    notes = _mistyped(home, [row])
+    return {"changed": changed, "notes": notes} if notes else {"changed": changed}
 
 
 def import_cracks(
@@ -74,11 +82,13 @@ def import_cracks(
     home: HomeLike = None,
 ) -> ImportedList:
     """As `set_crack`, for each row of a CSV or xlsx file. A crack has a row for each sensor."""
-    home, (name, data) = Home.at(home), read_named(file)
-    listed = read_list(data, name, _HEADERS, ["crack"] if structure else ["structure", "crack"])
+    home, source = Home.at(home), list_source(file)
+    listed = read_list(source, _HEADERS, ["crack"] if structure else ["structure", "crack"])
     records = listed.records(name for name in _HEADERS if name.endswith("_mm"))
-    rows = listed.checked(records, lambda row: _checked(home, {"structure": structure} | row))
-    return store_list(home, "cracks", listed, data, _by_table(rows), dry_run)
+    sensors_of = known_sensors(home)
+    rows = listed.checked(records, lambda row: _checked(sensors_of, {"structure": structure} | row))
+    listed.notes.extend(_mistyped(home, rows))
+    return store_list(home, "cracks", listed, source.digest(), _by_table(rows), dry_run)
 
 
 def checked_limits(row: Row) -> Row:
@@ -95,13 +105,25 @@ def checked_limits(row: Row) -> Row:
     return row
 
 
-def _checked(home: Home, row: Row) -> Row:
+def _checked(sensors_of: SensorsOf, row: Row) -> Row:
     row = checked_limits(row) | {n: checked_id(n, row.get(n)) for n in ("structure", "crack")}
     if "sensor" in row:
         row["sensor"] = checked_id("sensor", row["sensor"])
     elif "width_mm" in row:
-        row["sensor"] = only_sensor(home, row["structure"], row["crack"])
+        row["sensor"] = only_sensor(sensors_of, row["structure"], row["crack"])
     return ({"limit_mm": None, "warning_mm": None} if "standard" in row else {}) | row
+
+
+def _mistyped(home: Home, rows: list[Row]) -> list[str]:
+    """Of sensors that have no readings, on a structure where others have."""
+    named = [row for row in rows if "sensor" in row]
+    read = sensors_with_readings(home, [row["structure"] for row in named])
+    return [
+        f"{row['structure']} has no readings from {row['sensor']} yet, only from: "
+        f"{', '.join(others[:_MOST_NAMED])}{' and more' if others[_MOST_NAMED:] else ''}."
+        for row in named
+        if (others := read[row["structure"]]) and row["sensor"] not in others
+    ]
 
 
 def _by_table(rows: list[Row]) -> dict[Table, list[Row]]:
@@ -114,9 +136,14 @@ def _by_table(rows: list[Row]) -> dict[Table, list[Row]]:
     return {CRACKS: theirs(CRACKS), SENSORS: theirs(SENSORS), STRUCTURES: confirmed}
 
 
-def only_sensor(home: Home, structure: str, crack: str | None) -> str:
+def known_sensors(home: Home) -> SensorsOf:
+    """Each structure's are read once, however many rows name it."""
+    return cache(partial(sensors_by_crack, home))
+
+
+def only_sensor(sensors_of: SensorsOf, structure: str, crack: str | None) -> str:
     """The one sensor of a crack or, without a crack, of the structure."""
-    cracks = sensors_by_crack(home, structure)
+    cracks = sensors_of(structure)
     every = [sensor for sensors in cracks.values() for sensor in sensors]
     sensors = every if crack is None else cracks.get(crack, [])
     if len(sensors) != 1:

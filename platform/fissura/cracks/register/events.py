@@ -7,16 +7,15 @@ from functools import cache, partial
 
 import pandas as pd
 
-from fissura.cracks.gauges import sensors_by_crack
 from fissura.cracks.register import check_width, checked_id, given
-from fissura.cracks.register.cracks import only_sensor
+from fissura.cracks.register.cracks import SensorsOf, known_sensors, only_sensor
 from fissura.cracks.register.structures import zone_of
 from fissura.cracks.register.tables import CRACK_ID, SENSOR_ID, STRUCTURE_ID, Listed, read_list
 from fissura.errors import FissuraError
 from fissura.imports.lists import ImportedList, store_list
 from fissura.media.archives import Upload
 from fissura.readings import bounds
-from fissura.sheets.files import File, read_named
+from fissura.sheets.files import File, Source, list_source
 from fissura.sheets.times import parse_times, parse_zone
 from fissura.store.home import Home, HomeLike
 from fissura.store.tables import EVENTS, Row
@@ -35,6 +34,7 @@ _HEADERS = {
     "quadratic": "quadratic",
     "mm_per_c": "mm per c",
     "replacement": r"replacement|replaced by|new sensor",
+    "whole_day": "whole day",  # As exported, when the time is that of the day's start.
     "note": r"notes?|comments?|remarks?",
 }
 _NUMBERS = ("width_mm", "factor", "zero", "quadratic", "mm_per_c")
@@ -81,7 +81,7 @@ def add_event(
     }
     listed = Listed(f"{kind} at {time}", pd.DataFrame(), {}, [], [])
     records = _timed(listed, {1: given(row)}, lambda name: zone or zone_of(home, name), date_order)
-    rows = listed.checked(records, partial(_aimed, home, listed))
+    rows = listed.checked(records, partial(_aimed, known_sensors(home), listed))
     for reject in listed.rejected:
         raise FissuraError(reject["reason"])
     return store_list(home, "events", listed, repr(rows).encode(), {EVENTS: rows}, dry_run=False)
@@ -97,19 +97,17 @@ def import_events(
     home: HomeLike = None,
 ) -> ImportedList:
     """As `add_event`, for each row of a CSV or xlsx file."""
-    home, (name, data) = Home.at(home), read_named(file)
+    home, source = Home.at(home), list_source(file)
     zones = cache(lambda name: zone or zone_of(home, name))
-    listed, records = read_events(data, name, structure, zones, date_order)
-    rows = listed.checked(records, partial(_aimed, home, listed))
-    return store_list(home, "events", listed, data, {EVENTS: rows}, dry_run)
+    listed, records = read_events(source, structure, zones, date_order)
+    rows = listed.checked(records, partial(_aimed, known_sensors(home), listed))
+    return store_list(home, "events", listed, source.digest(), {EVENTS: rows}, dry_run)
 
 
 def read_events(
-    data: bytes, name: str, structure: str | None, zones: ZoneOf, date_order: str | None
+    source: Source, structure: str | None, zones: ZoneOf, date_order: str | None
 ) -> tuple[Listed, dict[int, Row]]:
-    listed = read_list(
-        data, name, _HEADERS, [*([] if structure else ["structure"]), "time", "kind"]
-    )
+    listed = read_list(source, _HEADERS, [*([] if structure else ["structure"]), "time", "kind"])
     records = {n: given(row) for n, row in listed.records(_NUMBERS).items()}
     for row in records.values():
         row.setdefault("structure", structure)
@@ -156,23 +154,24 @@ def _timed(
     for line, row in records.items():
         time = times[zone[line]][line]
         clocked = re.search(r":|^\d{5}[.,]\d|^\d{10}", row["time"])
+        whole_day = not clocked or row.get("whole_day", "").lower() == "true"
         if pd.isna(time):
             listed.reject(line, f"{row['time']!r} is not a time like 2026-05-01 14:30")
         elif not bounds.EARLIEST <= time <= bounds.latest():
             listed.reject(line, bounds.IMPOSSIBLE_TIME)
         else:
-            timed[line] = row | {"time": time.to_pydatetime(), "whole_day": not clocked}
+            timed[line] = row | {"time": time.to_pydatetime(), "whole_day": whole_day}
     return timed
 
 
-def _aimed(home: Home, listed: Listed, row: Row) -> Row:
+def _aimed(sensors_of: SensorsOf, listed: Listed, row: Row) -> Row:
     """With the sensor or the crack that it is about. Only a repair is about a whole crack."""
     row = checked_event(row)
     structure = checked_id("structure", row["structure"])
     sensor, crack = (row.get(name, "").strip() for name in ("sensor", "crack"))
     if not sensor and not (crack and row["kind"] == "repair"):
-        sensor = only_sensor(home, structure, crack or None)
-    known = sensors_by_crack(home, structure)
+        sensor = only_sensor(sensors_of, structure, crack or None)
+    known = sensors_of(structure)
     if not any(sensor in sensors if sensor else crack == name for name, sensors in known.items()):
         listed.notes.append(
             f"{structure} has no gauge for {sensor or crack} yet. The event is kept."
