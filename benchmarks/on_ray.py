@@ -106,6 +106,8 @@ def _epoch_in_memory_s(kind: str, home: Home, options: dict[str, Any]) -> float:
     whole = lesson.examples.batch(np.arange(len(lesson.folds)), None, None)
 
     class InMemory:
+        asks_judge = False
+
         def batch(self, rows: Any, *_: Any) -> Batch:
             cells = None if whole.cells is None else whole.cells[rows]
             return Batch(select(whole.inputs, rows), whole.classes[rows], cells)

@@ -37,7 +37,9 @@ _own_addresses: set[str] = set()
 
 def require_extra(ray: bool = True) -> None:
     if not has_extra(ray):
-        raise FissuraError('This needs Ray and torch. In the checkout: pip install ".[jobs]"')
+        raise FissuraError(
+            'This needs Ray and torch. Install Fissura again with its extra: pip install ".[jobs]"'
+        )
 
 
 def has_extra(ray: bool = True) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -73,12 +74,20 @@ def _on_threads(
 def _on_processes(work: Callable[[T], R], waiting: Iterator[T]) -> Iterator[R]:
     import loky  # Unlike Python's own pools, it does not run the user's script again.
 
+    def follow(driver: int) -> None:
+        """A worker leaves Ctrl-C to the driver, and ends if that is killed."""
+
+        def end_with_it() -> None:
+            while os.getppid() == driver:
+                time.sleep(0.5)
+            os._exit(1)
+
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=end_with_it, daemon=True).start()
+
+    cores, variables = loky.cpu_count(), _ONE_THREAD | cluster.REUSED_MEMORY
     pool = loky.ProcessPoolExecutor(
-        cores := loky.cpu_count(),
-        timeout=10,  # They end by themselves if this process is killed.
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-        env=_ONE_THREAD | cluster.REUSED_MEMORY,
+        cores, initializer=follow, initargs=[os.getpid()], env=variables
     )
     try:
         yield from _on(pool, work, waiting, 2 * cores + _SPARE_TASKS)

@@ -1,6 +1,8 @@
 from .alerts.listing import alert_history as alert_history
 from .alerts.listing import list_alerts as list_alerts
 from .alerts.recording import acknowledge as acknowledge
+from .backups import backup as backup
+from .backups import restore as restore
 from .cracks.queries import status as status
 from .cracks.register.cracks import import_cracks as import_cracks
 from .cracks.register.cracks import set_crack as set_crack

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -33,6 +34,12 @@ def fissura(*arguments, exits=0, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == exits, done.stderr + done.stdout
     return json.loads(done.stdout)
+
+
+def capped():
+    """For `preexec_fn`: a gigabyte of memory, and 20 seconds of the processor."""
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
 
 def eventually(check, timeout_s=90):

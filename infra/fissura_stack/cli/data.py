@@ -21,7 +21,7 @@ from fissura_stack.cli.running import command
 @shared_options.dry_run
 @shared_options.ray_address
 def ingest(**arguments: Any) -> object:
-    """Store the taps and photos of a folder, zip or tar."""
+    """Store the taps and photos of a folder, zip or tar, on a disk or at s3://."""
     return fissura_jobs.ingest(**arguments)
 
 
@@ -76,6 +76,20 @@ def report(**arguments: Any) -> object:
     return fissura_dashboard.report(**arguments)
 
 
+@command("backup")
+@click.argument("target")
+def backup(**arguments: Any) -> object:
+    """Copy the home, even while it is in use, to a new folder or s3:// address."""
+    return fissura.backup(**arguments)
+
+
+@command("restore")
+@click.argument("source")
+def restore(**arguments: Any) -> object:
+    """Copy a backup to the home, which must be new."""
+    return fissura.restore(**arguments)
+
+
 COMMANDS = (
     ingest,
     click.Group("import", [import_readings, *register.IMPORTS], help="Import files and tables."),
@@ -84,4 +98,6 @@ COMMANDS = (
     status,
     export,
     report,
+    backup,
+    restore,
 )

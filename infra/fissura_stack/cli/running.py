@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from functools import wraps
@@ -31,7 +32,9 @@ def command(
     def decorate(function: Function) -> click.Command:
         @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
         @click.option(
-            "--home", metavar="FOLDER", help="Default: $FISSURA_HOME, else ./fissura-data."
+            "--home",
+            metavar="FOLDER",
+            help="Or s3://. Default: $FISSURA_HOME, else ./fissura-data.",
         )
         @wraps(function)
         def run(as_json: bool, **arguments: Any) -> None:
@@ -40,10 +43,10 @@ def command(
             try:
                 with redirect_stdout(sys.stderr):
                     result = function(**arguments)
-            except (FissuraError, OSError) as error:
-                click.echo(f"Error: {error}", err=True)
+            except Exception as error:
+                click.echo(f"Error: {(message := _message(error))}", err=True)
                 if as_json:
-                    click.echo(json.dumps({"error": str(error)}))
+                    click.echo(json.dumps({"error": message}))
                 sys.exit(2)
             except KeyboardInterrupt:
                 click.echo("Interrupted. Run the same command again to finish.", err=True)
@@ -73,6 +76,20 @@ def stop_on_signal() -> threading.Event:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     return stop
+
+
+def _message(error: Exception) -> str:
+    text = str(error)
+    if "No space left" in text or "Disk quota" in text:
+        return "The disk is full. Make room, and the same command finishes the job."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. With more, the same command finishes the job."
+    if "Parquet input source" in text:
+        return f"A file of the home is damaged. Restore it from a backup. {text}"
+    if not isinstance(error, FissuraError | OSError):
+        traceback.print_exception(error)
+        return f"This is a fault in Fissura, and not in your input: {error!r}"
+    return text
 
 
 def _exit_status(result: Any, done: tuple[str, ...]) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import cv2
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
@@ -20,6 +21,7 @@ from fissura_jobs.augmentation.noise import Windows
 Numbers = NDArray[np.int64]
 Judge = Callable[[Inputs], NDArray[np.float32]]  # The present network's logits.
 
+_KEPT_TILES = 2500  # Decoded, they take half a gigabyte.
 _CELL_PX = 16
 _CRACKED_CELL = 4 / _CELL_PX**2
 
@@ -33,11 +35,15 @@ class Batch(NamedTuple):
 
 
 class Examples(Protocol):
+    asks_judge: bool
+
     def batch(self, rows: Numbers, judge: Judge, rng: Generator | None) -> Batch:
         """It is augmented if there is an `rng`."""
 
 
 class TapExamples:
+    asks_judge = False
+
     def __init__(
         self,
         rows: pa.Table,
@@ -47,15 +53,18 @@ class TapExamples:
         noise: Windows | None = None,
     ) -> None:
         self._windows = inputs.tap_windows(rows, settings)
+        self._plain = inputs.tap_inputs(rows, settings)
         self._classes = classes
         self._settings = settings
         self._augment = augment
         self._noise = noise
 
     def batch(self, rows: Numbers, judge: Judge, rng: Generator | None) -> Batch:
-        windows = self._windows[rows].astype(np.float32)
-        if rng:
-            windows = taps.augment(windows, self._augment, rng, self._noise)
+        if not (rng and self._augment):
+            return Batch(inputs.select(self._plain, rows), self._classes[rows])
+        windows = taps.augment(
+            self._windows[rows].astype(np.float32), self._augment, rng, self._noise
+        )
         return Batch({"mfcc": mfcc(windows, self._settings)}, self._classes[rows])
 
 
@@ -69,14 +78,24 @@ class PhotoExamples:
         self._classes = classes
         self._settings = settings
         self._augment = {name for chain in augment for name in chain.split("+")}
+        longest_px = pc.max(pc.max_element_wise(rows["width_px"], rows["height_px"])).as_py()
+        self.asks_judge = longest_px > settings.tile_px
+        self._kept: dict[int, Inputs] = {}
 
     def batch(self, rows: Numbers, judge: Judge, rng: Generator | None) -> Batch:
         names, rng = (self._augment, rng) if rng else ((), np.random.default_rng(0))
+        plain = [self._tile(n, judge) for n in rows]
         tiles, cracked, covers = zip(
-            *(photos.augment(self._tile(n, judge), self._classes[n], names, rng) for n in rows),
+            *(
+                photos.augment(one["image"][0].copy(), self._classes[n], names, rng)
+                for one, n in zip(plain, rows, strict=True)
+            ),
             strict=True,
         )
-        levels = [spectra(Image.fromarray(tile), self._settings) for tile in tiles]
+        levels = [
+            spectra(Image.fromarray(tile), self._settings) if names else one["spectrum"]
+            for tile, one in zip(tiles, plain, strict=True)
+        ]
         side = self._settings.tile_px // _CELL_PX
         cells = np.full((len(rows), side, side), np.nan, np.float32)
         for number, cover in enumerate(covers):
@@ -86,13 +105,11 @@ class PhotoExamples:
         items = {"image": np.stack(tiles), "spectrum": np.concatenate(levels)}
         return Batch(items, np.array(cracked, np.int64), cells)
 
-    def _tile(self, row: int, judge: Judge) -> NDArray[np.uint8]:
-        tiles = inputs.photo_inputs(self._photos, row, self._settings)
-        chosen = 0
-        if inputs.count(tiles) > 1:
-            # Most tiles of a cracked photo are sound. Its label holds for the most cracked one,
-            # which in a sound photo is the one with most to teach.
-            logits = judge(tiles)
-            chosen = int((logits[:, 1] - logits[:, 0]).argmax())
-        tile: NDArray[np.uint8] = tiles["image"][chosen]
-        return tile
+    def _tile(self, row: int, judge: Judge) -> Inputs:
+        tiles = self._kept.get(row) or inputs.photo_inputs(self._photos, row, self._settings)
+        if inputs.count(tiles) == 1:
+            return self._kept.setdefault(row, tiles) if len(self._kept) < _KEPT_TILES else tiles
+        # Most tiles of a cracked photo are sound. Its label holds for the most cracked one,
+        # which in a sound photo is the one with most to teach.
+        logits = judge(tiles)
+        return inputs.select(tiles, (logits[:, 1] - logits[:, 0]).argmax(0, keepdims=True))

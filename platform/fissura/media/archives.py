@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from fissura.errors import FissuraError
 from fissura.media.holders import READ_ERRORS, Folder, Holder, InMemory, Member, Tar, Zip
 from fissura.media.holders import Upload as Upload
-from fissura.store.buckets import S3Path
+from fissura.store.buckets import S3Path, is_outage
 from fissura.store.places import Place
 
 Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -64,6 +64,8 @@ class Reader(ExitStack):
                 self._read, self._holder = entry.holder.open(self), entry.holder
             return self._read(entry.spot)
         except READ_ERRORS as error:
+            if is_outage(error):
+                raise
             raise FissuraError(f"cannot be read: {error}") from error
 
     def loaded(self, entry: Entry) -> Entry:
@@ -81,8 +83,7 @@ class Reader(ExitStack):
 
 def load(entries: Sequence[Entry]) -> list[Entry]:
     """Each as `Reader.loaded` gives it."""
-    holders = {entry.holder for entry in entries[:1]}
-    if any(isinstance(one, Folder) and isinstance(one.place, S3Path) for one in holders):
+    if all(isinstance(e.holder, Folder) and isinstance(e.holder.place, S3Path) for e in entries):
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:  # Most of a request is waiting.
             return list(pool.map(_loaded_alone, entries))
     with Reader() as reader:
@@ -184,7 +185,10 @@ def _archive(file: Place | Upload, whole: Member, prefix: str) -> list[Entry]:
     try:
         members = holder.members(is_manifest)
     except READ_ERRORS as error:
-        raise FissuraError(f"{file.name}: not a readable archive: damaged or cut off.") from error
+        if is_outage(error):
+            raise
+        cause = getattr(error, "strerror", None) or "damaged or cut off"
+        raise FissuraError(f"{file.name}: not a readable archive: {cause}.") from error
     except FissuraError as error:
         raise FissuraError(f"{file.name}: {error}.") from error
     entries = (_entry(holder, member, prefix) for member in members)

@@ -3,6 +3,7 @@
 import errno
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -110,6 +111,11 @@ class S3Path:
                 raise
             cause = str(error).rpartition("AWS Error ")[2].rstrip(". ")
             raise OSError(f"{self} cannot be reached: {cause}. {_ADVICE}") from error
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether it is of the server or the network, and so says nothing about one object."""
+    return bool(re.search("NETWORK_CONNECTION|SERVICE_UNAVAILABLE|SLOW_DOWN", str(error)))
 
 
 @cache

@@ -12,6 +12,7 @@ from fissura.store.places import Place
 
 FORMAT = 1
 _MARKER = f"format-{FORMAT}"
+UNFINISHED = "unfinished-copy"
 
 HomeLike: TypeAlias = "Home | str | os.PathLike[str] | S3Path | None"
 
@@ -28,19 +29,27 @@ class Home:
         """Open `home`, else `$FISSURA_HOME`, else `./fissura-data`. Nothing is created."""
         if isinstance(home, Home):
             return home
-        path = places.at(home or os.environ.get("FISSURA_HOME") or "fissura-data")
-        path = path.expanduser().resolve() if isinstance(path, Path) else path
+        path = cls.place(home)
         names = places.names(path / "tables")
         if not names and path.is_file():
             raise FissuraError(f"{path} is a file. The home must be a folder.")
         if not names and isinstance(path, S3Path) and not path.bucket.exists():
             raise FissuraError(f"There is no bucket {path.bucket}. Make it first.")
+        if UNFINISHED in names:
+            raise FissuraError(f"{path} is a copy that was cut short. Run its command again.")
         if other := [name for name in names if name.startswith("format-") and name != _MARKER]:
             raise FissuraError(
                 f"{path} was written by a newer Fissura, in {max(other)}. "
                 f"This one reads {_MARKER}. Upgrade to open it."
             )
         return cls(path)
+
+    @staticmethod
+    def place(home: HomeLike = None) -> Place:
+        if isinstance(home, Home):
+            return home.path
+        path = places.at(home or os.environ.get("FISSURA_HOME") or "fissura-data")
+        return path.expanduser().resolve() if isinstance(path, Path) else path
 
     def create(self) -> None:
         if not self.exists():

@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -55,30 +56,41 @@ def write_part(home: Home, table: Table, rows: pa.Table | Iterable[pa.Table]) ->
     places.make_folder(home.tables / table.name)
     file = home.tables / table.name / f"{uuid.uuid4().hex}.parquet"
     filesystem, path = places.for_arrow(file)
+    try:
+        with filesystem.open_output_stream(path) as stream:
+            count, revision, latest = _write(stream, table, rows)
+            size = stream.tell()
+        places.sync(file)
+    except BaseException:
+        with suppress(OSError):  # On a full disk, it would take the last of the room.
+            file.unlink()
+        raise
+    return Part(file.name, size, count, revision, latest)
+
+
+def _write(
+    stream: pa.NativeFile, table: Table, rows: pa.Table | Iterable[pa.Table]
+) -> tuple[int, int | None, datetime | None]:
+    """Returns the count, and the bounds of the revisions and of the times."""
     schema, count, revisions, times = table.schema, 0, [], []
-    with filesystem.open_output_stream(path) as stream:
-        with pq.ParquetWriter(
-            stream,
-            schema,
-            compression="zstd",
-            use_dictionary=[field.name for field in schema if field.type in (TEXT, NUMBER, COUNT)],
-            column_encoding={f.name: "DELTA_BINARY_PACKED" for f in schema if f.type == TIME},
-            write_statistics=[*table.key, "revision"],
-        ) as writer:
-            for piece in filter(len, [rows] if isinstance(rows, pa.Table) else rows):
-                # Delta does not check the files that a commit adds, so the schema is enforced here.
-                piece = piece.select(schema.names).cast(schema)
-                group_rows = 1 + len(piece) * _GROUP_BYTES // max(piece.nbytes, 1)
-                writer.write_table(piece, min(_GROUP_ROWS, group_rows))
-                count += len(piece)
-                revisions += (
-                    [pc.max(piece["revision"]).as_py()] if "revision" in schema.names else []
-                )
-                times += [pc.max(piece["time"]).as_py()] if "time" in table.key else []
-        size = stream.tell()
-    places.sync(file)
+    with pq.ParquetWriter(
+        stream,
+        schema,
+        compression="zstd",
+        use_dictionary=[field.name for field in schema if field.type in (TEXT, NUMBER, COUNT)],
+        column_encoding={f.name: "DELTA_BINARY_PACKED" for f in schema if f.type == TIME},
+        write_statistics=[*table.key, "revision"],
+    ) as writer:
+        for piece in filter(len, [rows] if isinstance(rows, pa.Table) else rows):
+            # Delta does not check the files that a commit adds, so the schema is enforced here.
+            piece = piece.select(schema.names).cast(schema)
+            group_rows = 1 + len(piece) * _GROUP_BYTES // max(piece.nbytes, 1)
+            writer.write_table(piece, min(_GROUP_ROWS, group_rows))
+            count += len(piece)
+            revisions += [pc.max(piece["revision"]).as_py()] if "revision" in schema.names else []
+            times += [pc.max(piece["time"]).as_py()] if "time" in table.key else []
     latest = max(times) + timedelta(milliseconds=1) if times else None  # Delta cuts it to those.
-    return Part(file.name, size, count, max(revisions, default=None), latest)
+    return count, max(revisions, default=None), latest
 
 
 def open_parts(home: Home, table: Table, parts: Sequence[Part]) -> ds.Dataset:

@@ -43,6 +43,13 @@ def names(folder: Place) -> list[str]:
     return [path.name for path in folder.glob("*")]
 
 
+def files_below(folder: Place) -> list[str]:
+    """By their paths from it."""
+    filesystem, path = for_arrow(folder)
+    found = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True, recursive=True))
+    return [info.path[len(path) + 1 :] for info in found if info.is_file]
+
+
 def changed_ns(file: Place) -> int | None:
     """None if it is not there. S3 counts whole seconds."""
     if isinstance(file, S3Path):
@@ -77,6 +84,20 @@ def put(file: Place, data: bytes, lasting: bool = True) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def copy(file: Place, target: Place) -> int:
+    """Returns its size."""
+    make_folder(target.parent)
+    (source, path), (into, target_path) = for_arrow(file), for_arrow(target)
+    with (
+        source.open_input_stream(path, None) as read,
+        into.open_output_stream(target_path, None) as out,
+    ):
+        shutil.copyfileobj(read, out, 8 << 20)
+        size = out.tell()
+    sync(target)
+    return int(size)
 
 
 def sync(file: Place) -> None:

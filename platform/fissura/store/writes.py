@@ -9,7 +9,7 @@ from typing import TypedDict, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from fissura.store import keys
+from fissura.store import keys, merging
 from fissura.store.actors import actor
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
@@ -134,6 +134,7 @@ def adopt(home: Home, table: Table, parts: Sequence[Part]) -> None:
         ]
         if snapshot.commit(new):
             break
+    merging.sweep(home, table)  # Of what workers wrote for a run that was killed.
 
 
 def add_rejects(home: Home, rejects: Sequence[Reject]) -> None:

@@ -21,6 +21,7 @@ _CUT_OFF = "the recording is cut off: it is shorter than its header says"
 _STATING_LENGTH = ("flac", "mov", "aiff")  # Others' lengths may be estimates.
 _RATES_HZ = range(8000, 768_001)
 _BLOCK_FRAMES = 1 << 17
+_MOST_OFFSET = 0.02
 
 # FFmpeg goes by content, and would follow a playlist with a sound file's name to other files.
 _FFMPEG_OPTIONS = {"format_whitelist": "flac,mov,aac,mp3,ogg,aiff,wav,w64,caf"}
@@ -51,20 +52,26 @@ def decode(data: bytes, rate_hz: int) -> Recording:
         _check_length(sound.stated_s)
         resampler, samples = soxr.ResampleStream(sound.rate_hz, rate_hz, 1), bytearray()
         for block in sound.blocks:
-            mixed = _mixed(block)
-            if not -1e10 < mixed.min(initial=0) <= mixed.max(initial=0) < 1e10:  # Nor is NaN.
-                raise FissuraError("the recording holds impossible samples")
-            samples += resampler.resample_chunk(mixed).data
+            samples += resampler.resample_chunk(_mixed(block)).data
             _check_length(len(samples) / 4 / rate_hz)
     except soundfile.LibsndfileError as error:
         raise FissuraError(f"not a readable recording: {error.error_string}") from error
     samples += resampler.resample_chunk(np.empty(0, np.float32), last=True).data
-    return Recording(np.frombuffer(samples, np.float32), sound.made_at)
+    return Recording(_centred(np.frombuffer(samples, np.float32)), sound.made_at)
 
 
 def _mixed(block: Samples) -> Samples:
     channels = block.shape[1]
     return block[:, 0] if channels == 1 else block @ np.full(channels, 1 / channels, np.float32)
+
+
+def _centred(samples: Samples) -> Samples:
+    """Without the offset that a cheap sound card adds."""
+    if not (peak := max(samples.max(initial=0), -samples.min(initial=0))) < 1e10:  # Nor is NaN.
+        raise FissuraError("the recording holds impossible samples")
+    if peak and abs(offset := samples.sum() / len(samples)) > _MOST_OFFSET * peak:
+        samples -= offset
+    return samples
 
 
 def _check_length(length_s: float) -> None:
@@ -109,10 +116,14 @@ def _compressed(data: bytes) -> _Sound:
         stream = container.streams.audio[0]
         created = container.metadata.get("creation_time")
         made_at = datetime.fromisoformat(created) if created and created[-1] == "Z" else None
+        stated_s = float((stream.duration or 0) * (stream.time_base or 0))
+        if not 0 < stated_s <= LONGEST_S:  # Counting its packets is much cheaper than decoding.
+            with av.open(io.BytesIO(data), "r", options=_FFMPEG_OPTIONS) as again:
+                ticks = sum(packet.duration or 0 for packet in again.demux(audio=0))
+            _check_length(float(ticks * (stream.time_base or 0)))
     except errors as error:
         raise unreadable from error
-    is_exact = container.format.name.startswith(_STATING_LENGTH)
-    stated_s = float((stream.duration or 0) * (stream.time_base or 0)) if is_exact else 0
+    stated_s *= container.format.name.startswith(_STATING_LENGTH)
     return _Sound(blocks(), stream.rate, stated_s, made_at)
 
 
