@@ -13,11 +13,11 @@ _AT_ONCE = 500_000
 
 
 def tidy(path: Path, rows: int) -> Path:
-    """Hourly readings of many sensors, a row each, in time order."""
+    """Quarter-hourly readings of many sensors, a row each, in time order."""
     names = pa.array([f"cm-{number}" for number in range(SENSORS)])
 
     def columns(row: np.ndarray) -> dict[str, object]:
-        time_s = _END_S - (rows - row - 1) // SENSORS * 3600
+        time_s = _END_S - (rows - row - 1) // SENSORS * 900
         mm, celsius = _gauge(time_s, row % SENSORS)
         sensor = names.take(row % SENSORS)
         return {

@@ -40,6 +40,8 @@ def column(logged, name):
         "time,opening_mm,temperature_c,note\n2025-03-13\u00a009:00,\u200b0.254,10\0\n2025-03-14 21:30,-1.27,-5",
         "time;opening (µm);temperature\n2025-03-13 09:00;254,0;10\n2025-03-14 21:30;-1 270,0;-5",
         "time;opening (µm);temperature\n2025-03-13 09:00;254;10,0\n2025-03-14 21:30;-1.270;-5,0",
+        "time;opening_mm;temp\nMarch 13, 2025, 9:00:00 AM;0.254;10\nFri Mar 14 21:30:00 2025;-1.27;-5",
+        "time;opening_mm;temp\n13-Mar-25 10:00+01:00;0.254;10\n14-MAR-2025 09:30:00 PM;-1.27;-5",
         "time,opening_mm,temperature_c\n45729.375,0.254,10\n1741987800,-1.27,-5",
     ],
 )

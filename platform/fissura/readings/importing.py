@@ -77,7 +77,7 @@ def _listed(files: Files | Upload) -> Iterator[File | Upload]:
         return
     for name in file_names(files):
         inside = sorted(Path(name).glob("[!.~]*")) if Path(name).is_dir() else []
-        yield from [path for path in inside if path.suffix.lower() in SUFFIXES] or [name]
+        yield from [str(path) for path in inside if path.suffix.lower() in SUFFIXES] or [name]
 
 
 def _import(

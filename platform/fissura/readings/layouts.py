@@ -121,7 +121,7 @@ def timed(
         rejected.add(broken)
         rows = Rows(times, ids, cells[list(layout.stated)])
         if not (usable := times.between(bounds.EARLIEST, bounds.latest())).all():
-            unread = stamps[times.isna()].to_dict().items()
+            unread = zip(times.index[times.isna()], stamps[times.isna()].tolist(), strict=True)
             rejected.add(
                 dict.fromkeys(times.index[~usable], bounds.IMPOSSIBLE_TIME)
                 | {line: f"{quoted(cell)} is not a time in {zone}" for line, cell in unread}

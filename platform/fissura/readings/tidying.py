@@ -53,10 +53,11 @@ class Tidier:
         """A `structure` or `sensor` column in the file wins over what was given."""
         times, (codes, ids) = pa.array(rows.times, TIME), _distinct_ids(rows.ids)
         reasons: dict[int, str] = {}
-        # Gauges may share a temperature or a driver.
-        cause = cache(
-            lambda column, unit: pa.array(self._values(rows.cells[column], unit, reasons)[0])
-        )
+
+        @cache  # Gauges may share a temperature or a driver.
+        def cause(column: str, unit: str | None) -> pa.Array:
+            return pa.array(self._values(rows.cells[column], unit, reasons)[0])
+
         tables, taken = [], dict[str, NDArray[np.bool_]]()
         for gauge in self._gauges:
             # One gauge that is written out in two units is read once.

@@ -76,7 +76,7 @@ def parse_numbers(cells: "pd.Series[str]", marks: Marks | None = None) -> Number
         codes, distinct = pd.factorize(cells.fillna(""))
         values, unreadable = _spelt(pd.Series(distinct), marks)
         values, unreadable = values[codes], unreadable[codes]
-    return pd.Series(values, cells.index, copy=False), pd.Series(unreadable, cells.index)
+    return pd.Series(values, cells.index, copy=False), pd.Series(unreadable, cells.index, bool)
 
 
 def _text(cells: "pd.Series[str]") -> pa.ChunkedArray:

@@ -16,6 +16,7 @@ from fissura.sheets.pieces import CELL
 
 _OFFSET = r"\d:\d\d(?:[.,]\d+)? ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _NUMERIC = r"^(?P<date>\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d))\.?(?:,? +(?P<clock>.*))?$"
+_DATE_THEN_CLOCK = r"^(?P<date>[^:]+?),? +(?P<clock>\d\d?:\d\d.*)$"
 _ISO = r"\d{4}(?:[-/.]\d\d?[-/.]\d\d?|\d{4})(?:[T ].*)?"
 _MONTH_NAME = r"(?i)(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _TIME = "datetime64[us]"
@@ -123,18 +124,18 @@ def _clock(
 
 
 def _spelt(
-    cells: "pd.Series[str]", counts: "pd.Series[int]", dates: Dates
+    cells: "pd.Series[str]", repeats: "pd.Series[int]", dates: Dates
 ) -> tuple["pd.Series[pd.Timestamp]", "pd.Series[bool]"]:
-    found = pc.extract_regex(pa.chunked_array(pa.array(cells, CELL)), _NUMERIC)
-    parts = pa.table(found.flatten(), ["date", "clock"]).to_pandas().set_axis(cells.index).dropna()
     clock = pd.Series(pd.NaT, cells.index, _TIME)
-    if len(parts):
-        codes, clocks = pd.factorize(parts["clock"])
-        hours = _named("2000-01-01 " + pd.Series(clocks)) - pd.Timestamp(2000, 1, 1)
-        hours = hours.take(codes).set_axis(parts.index)
-        clock[parts.index] = dates.read(parts["date"], hours, counts[parts.index]) + hours
+    if len(parts := _split(cells, _NUMERIC)):
+        hours = _hours(parts["clock"])
+        clock[parts.index] = dates.read(parts["date"], hours, repeats[parts.index]) + hours
     rest = cells.drop(parts.index)
-    named = rest[rest.str.fullmatch(_ISO) | rest.str.contains(_MONTH_NAME)]
+    worded = rest.str.contains(_MONTH_NAME)
+    # Words are slow to read, and a logger has far fewer dates and times of day than both together.
+    if len(parts := _split(rest[worded], _DATE_THEN_CLOCK)):
+        clock[parts.index] = _each_once(parts["date"]) + _hours(parts["clock"])
+    named = rest[(worded | rest.str.fullmatch(_ISO)) & clock[rest.index].isna()]
     clock[named.index] = _named(named)
     # Days since 1900, as a spreadsheet keeps them, and seconds or milliseconds since 1970.
     days = rest[rest.str.fullmatch(r"[3-5]\d{4}(?:[.,]\d+)?")].str.replace(",", ".").astype(float)
@@ -146,12 +147,29 @@ def _spelt(
     return clock, cells.str.contains(_OFFSET) | cells.index.isin(counts.index)
 
 
+def _split(cells: "pd.Series[str]", pattern: str) -> pd.DataFrame:
+    """The `date` and the `clock` of those that match."""
+    found = pc.extract_regex(pa.chunked_array(pa.array(cells, CELL)), pattern)
+    parts: pd.DataFrame = pa.table(found.flatten(), ["date", "clock"]).to_pandas()
+    return parts.set_axis(cells.index).dropna()
+
+
+def _hours(clocks: "pd.Series[str]") -> "pd.Series[pd.Timedelta]":
+    return _each_once("2000-01-01 " + clocks) - pd.Timestamp(2000, 1, 1)
+
+
+def _each_once(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
+    codes, distinct = pd.factorize(cells)
+    return _named(pd.Series(distinct)).take(codes).set_axis(cells.index)
+
+
 def _named(cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]":
     """Cells in which the year comes first or the month has a name."""
     times = pd.to_datetime(cells.str.strip(), format="ISO8601", utc=True, errors="coerce")
     times = times.dt.as_unit("us")
     # A year is required, or the parser would supply one.
-    rest = cells[times.isna() & cells.str.contains(r"\d{4}|\d-\w{3}-\d\d")]
-    if len(rest):
-        times = times.fillna(pd.to_datetime(rest, format="mixed", utc=True, errors="coerce"))
+    has_year = cells.str.contains(r"\d{4}|\d-\w{3}-\d\d")
+    for form in ("%Y-%m-%d %I:%M:%S %p", "mixed"):  # The last reads any, but slowly.
+        if len(rest := cells[times.isna() & has_year]):
+            times = times.fillna(pd.to_datetime(rest, format=form, utc=True, errors="coerce"))
     return times.dt.tz_localize(None).dt.as_unit("us")

@@ -17,8 +17,12 @@ from fissura.sheets.pieces import IsHeader, Piece, Row, Sheet, piece_of, top_of
 
 PIECE_CELLS = 500_000
 _MOST_ROWS = 1 << 20  # As many as Excel has.
-# Unpacked. A sheet is read as it unpacks, and the other parts are held in memory.
-_LARGEST_BYTES = {"worksheets/": 2 << 30, "sharedStrings": 256 << 20, "styles": 32 << 20}
+# Unpacked. A sheet is read as it unpacks, but these parts are held in memory.
+_LARGEST_BYTES = {
+    "sharedStrings": 256 << 20,
+    **dict.fromkeys(("styles", "workbook.xml", "Content_Types", "docProps", ".rels"), 32 << 20),
+}
+_LARGEST_SHEET_BYTES = 2 << 30
 # Real sheets pack to about a tenth.
 _MOST_PACKED, _SMALL_BYTES = 100, 4 << 20
 
@@ -80,7 +84,9 @@ def _opened(source: Source) -> Iterator[Any]:
 def _check_size(name: str, part: zipfile.ZipInfo) -> None:
     """Python unpacks no more of a part than the size that is stated for it."""
     stated = (size for word, size in _LARGEST_BYTES.items() if word in part.filename)
-    largest = min(next(stated, 1 << 30), _SMALL_BYTES + _MOST_PACKED * part.compress_size)
+    largest = min(
+        next(stated, _LARGEST_SHEET_BYTES), _SMALL_BYTES + _MOST_PACKED * part.compress_size
+    )
     if part.file_size > largest:
         raise FissuraError(
             f"{name}: {part.filename} unpacks to {part.file_size >> 20:,} MiB, which is over the "
