@@ -22,7 +22,7 @@ from support.commands import FISSURA, fissura
         ("export nothing x.csv", "no table"),
         ("export taps x.doc", "must end in"),
         ("set crack B c --limit-mm nan", "more than 0 mm"),
-        ("status --home s3://bucket", "must be a folder"),
+        ("status --home ftp://x", "or an s3:// address"),
     ],
 )
 def test_a_mistake_gets_a_message_and_changes_nothing(tmp_path, arguments, message):
