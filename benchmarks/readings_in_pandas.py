@@ -12,21 +12,22 @@ import pandas as pd
 
 
 def tidied(frame: pd.DataFrame) -> pd.DataFrame:
-    if "sensor" not in frame:
-        gauges = [column for column in frame if column.startswith("Disp_")]
-        frame = pd.concat(
-            pd.DataFrame(
-                {
-                    "time": frame["time"],
-                    "sensor": gauge.removesuffix("_mm"),
-                    "opening_mm": frame[gauge],
-                    "temperature_c": frame[gauge.replace("Disp", "Temp").replace("_mm", "_C")],
-                }
-            )
-            for gauge in gauges
+    key = ["sensor", "time"] if "sensor" in frame else ["time"]
+    frame = frame.drop_duplicates(key).sort_values(key, ignore_index=True)
+    if "sensor" in frame:
+        return frame
+    gauges = (
+        pd.DataFrame(
+            {
+                "time": frame["time"],
+                "sensor": gauge.removesuffix("_mm"),
+                "opening_mm": frame[gauge],
+                "temperature_c": frame[gauge.replace("Disp", "Temp").replace("_mm", "_C")],
+            }
         )
-    key = ["sensor", "time"]
-    return frame.drop_duplicates(key).sort_values(key, ignore_index=True)
+        for gauge in sorted(column for column in frame if column.startswith("Disp_"))
+    )
+    return pd.concat(gauges, ignore_index=True)
 
 
 if __name__ == "__main__":
