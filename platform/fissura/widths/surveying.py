@@ -34,10 +34,11 @@ def survey(
     `tiles` is what the shipped classifier makes of the photo, if that is at hand. No other chooses
     where to look, so that promoting a model never moves a width.
     """
+    # First, so that its copies of a huge photo are gone before the next are made.
+    tiles = _classified(picture, threads) if tiles is None else tiles
     pixels = np.asarray(picture)
     grey = _grey(pixels)
     marker = markers.find_marker(grey)
-    tiles = _classified(picture, threads) if tiles is None else tiles
     suspect = tiles >= RULED_OUT
     gaps: list[Trace] = []
     if min(picture.size) >= _REDUCTION * _LEAST_REDUCED_PX:
