@@ -96,7 +96,7 @@ def _photos(rng: np.random.Generator, megapixels: int) -> Iterator[bytes]:
             pixels = wall[: width * 3 // 4, :width]
         else:
             pixels = np.roll(tiles[rng.integers(_KINDS)], rng.integers(256, size=2), (0, 1))
-        Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=85)
+        Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=85, comment=rng.bytes(8))
         yield file.getvalue()
 
 

@@ -1,5 +1,6 @@
 """Archives into feature tables, with Ray Data."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from fissura.store.home import Home, HomeLike
 from fissura.widths.measuring import measure_pending
 from fissura_jobs.tasks import Tasks
 
+log = logging.getLogger(__name__)
+
 
 def ingest(
     path: str | os.PathLike[str],
@@ -23,7 +26,7 @@ def ingest(
     crack: str | None = None,
     label: str | None = None,
     mm_per_px: float | None = None,
-    zone: str = "UTC",
+    zone: str | None = None,
     date_order: str | None = None,
     dry_run: bool = False,
     ray_address: str | None = None,
@@ -33,10 +36,12 @@ def ingest(
 
     `path` may be an s3:// address. `dataset` defaults to its name.
     """
-    options = Options(layout, structure, crack, label, zone, date_order, mm_per_px)
+    options = Options(layout, structure, crack, label, zone or "UTC", date_order, mm_per_px)
     home, archive = Home.at(home), places.at(path)
     execute = Tasks(home, ray_address, archive.absolute() if isinstance(archive, Path) else archive)
     result = ingest_archive(home, archive, dataset, options, execute, dry_run)
     if not dry_run and measure_pending(home, pc.field("dataset") == result["dataset"], execute):
         refresh(home)
+    if result["files"]:
+        log.info("`fissura score` judges the new files.")
     return result

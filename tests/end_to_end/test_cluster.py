@@ -14,7 +14,7 @@ import fissura
 from fissura.models import records
 from fissura.store import places
 from fissura.store.home import Home
-from support import commands, samples
+from support import commands, manuals, samples
 from support.commands import FISSURA, Running, eventually
 from support.seaweed import PRIVATE_BUCKET
 
@@ -24,6 +24,7 @@ def two_nodes(s3_server, tmp_path_factory):
     said = tmp_path_factory.mktemp("nodes") / "said.json"
     own = s3_server | {"AWS_ACCESS_KEY_ID": "node", "AWS_EC2_METADATA_DISABLED": "true"}
     script = Path(commands.__file__).with_name("two_nodes.py")
+    own["PATH"] = f"{Path(FISSURA).parent}:{os.environ['PATH']}"
     with psutil.Popen([sys.executable, "-P", script, said], env=os.environ | own) as process:
         try:
             eventually(lambda: said.exists() and said.read_text())
@@ -39,27 +40,29 @@ def nodes(two_nodes, monkeypatch):
     return two_nodes
 
 
-def test_every_job_runs_by_address_and_as_a_submitted_job(nodes, bucket, tmp_path):
+def test_the_engineer_s_walk_through_runs_every_job_there(
+    nodes, bucket, kafka, tmp_path, monkeypatch
+):
     files = samples.labelled_taps(40) | {"wall.jpg": samples.photo()}
     samples.write(f"{bucket}/survey", files)
+    samples.logger_file(tmp_path / "gauge.csv", [0.1, 0.2] * 50)
+    ours = {
+        "s3://cracks": bucket,
+        "10.0.0.5:6379": nodes["address"],
+        "http://10.0.0.5:8265": nodes["jobs"],
+        "10.0.0.6:9092": kafka,
+    }
+    printed = manuals.follow("docs/for-engineers.md", tmp_path, monkeypatch, **ours)
+    for text in ("taps: 80", "scored: 81", "stored: 100"):
+        assert text in printed
     home = Home.at(f"{bucket}/home")
-    where = ["--home", home.path, "--ray-address", nodes["address"]]
-    assert commands.fissura("ingest", f"{bucket}/survey", *where)["taps"] == 80
-
-    train = ["train", "tap", "--dataset", "survey", "--workers", 2, "--epochs", 8]
-    assert commands.fissura(*train, *where)["metrics"]["accuracy"] > 0.9
-    sweep = tmp_path / "sweep.toml"
-    sweep.write_text("trials = 2\nfixed = { epochs = 4 }\nsearch = { frame = [256, 512] }")
-    tuned = commands.fissura("tune", "tap", "--dataset", "survey", "--sweep", sweep, *where)
-    assert (tuned["best"]["model"], records.sweeps(home)) == ("tap/2", [tuned])
+    trained = [model for model in fissura.list_models(home=home) if model["dataset"] == "survey"]
+    assert [(m["serving"], m["metrics"]["accuracy"] > 0.9) for m in trained] == [
+        (False, True),
+        (True, True),
+    ]
+    assert [len(found(home)) for found in (records.sweeps, records.evaluations)] == [1, 1]
     assert [info.path for info in home.runs.listing(recursive=True) if info.is_file] == []
-
-    ray = Path(sys.executable).with_name("ray")
-    submit = [ray, "job", "submit", "--address", nodes["jobs"], "--"]
-    done = subprocess.run(
-        [*submit, FISSURA, "score", "--home", str(home.path)], capture_output=True, timeout=180
-    )
-    assert (done.returncode, b"scored: 81" in done.stdout) == (0, True), done.stdout
     name = "cracked/0.wav"
     (here,) = fissura.inspect(samples.write(tmp_path, {name: files[name]}) / name, home=home)
     there = [row for row in samples.rows(home, "findings") if row["path"] == name]

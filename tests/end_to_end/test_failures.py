@@ -6,6 +6,7 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from benchmarks.speed import inputs
 
@@ -46,7 +47,7 @@ def disk(tmp_path):
 
 def test_a_disk_that_is_full_at_any_step_or_read_only_loses_nothing(disk, tmp_path):
     samples.write(tmp_path / "in", samples.labelled_taps(4) | {"a.jpg": samples.photo()})
-    samples.logger_file(tmp_path / "gauge.csv", [0.1, 0.2] * 2000)
+    samples.logger_file(tmp_path / "gauge.csv", np.random.default_rng(0).normal(0, 0.01, 40_000))
     size_kb = 0
     for command in ("ingest in --structure B", "import readings gauge.csv --structure B"):
         assert "Read-only" in disk("ro", *command.split())["error"]
@@ -57,7 +58,7 @@ def test_a_disk_that_is_full_at_any_step_or_read_only_loses_nothing(disk, tmp_pa
             assert result["error"].startswith("The disk is full")
         assert 0 < failures < 19
     tables = disk("ro", "status")["tables"]
-    assert [tables[name] for name in ("files", "taps", "photos", "readings")] == [5, 8, 1, 4000]
+    assert [tables[name] for name in ("files", "taps", "photos", "readings")] == [5, 8, 1, 40_000]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

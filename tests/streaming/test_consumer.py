@@ -177,28 +177,24 @@ def test_a_damaged_model_does_not_stop_the_readings(kafka, demo_home):
 
 
 def test_a_photo_that_breaks_the_measuring_holds_up_no_other(kafka, home, monkeypatch):
-    def breaking(home, task):
+    def breaking(home, threads, task):
         assert bad not in task.files["sha256"].to_pylist(), "a fault in a library"
-        return measure(home, task)
+        return measure(home, threads, task)
 
-    photos, measure = [samples.photo(seed) for seed in range(4)], measuring.run
+    photos, measure = [samples.photo(seed) for seed in range(4)], measuring._run
     bad = hashlib.sha256(photos[0]).hexdigest()
-    monkeypatch.setattr(measuring, "run", breaking)
+    monkeypatch.setattr(measuring, "_run", breaking)
     send(kafka, photos, "fissura.photos", headers=[("structure", b"B")])
     assert drain(kafka, home) == (4, 4, 0, 0)
     assert len(samples.rows(home, "findings")) == 3
 
 
-def test_a_running_consumer_takes_up_each_model_that_comes_to_serve(
-    kafka, home, demo_run, tmp_path
-):
+def test_a_running_consumer_takes_up_each_model_that_comes_to_serve(kafka, home, demo_run):
     def found():
         return sorted(row["model"] for row in samples.rows(home, "findings"))
 
     def publish():
-        return registry.publish(
-            home, "tap", shutil.copytree(demo_run.home / "models/tap/1", tmp_path / "m")
-        )
+        return registry.publish(home, "tap", demo_run.home / "models/tap/1")
 
     stop = threading.Event()
     with ThreadPoolExecutor() as pool:

@@ -33,7 +33,6 @@ def seaweed(folder):
         "ip": "127.0.0.1",
         "master.telemetry": "false",
         "master.peers": "none",
-        "master.electionTimeout": "1s",
         "master.volumeSizeLimitMB": 512,
         "volume.max": 100,
         "volume.preStopSeconds": 0,

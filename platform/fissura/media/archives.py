@@ -165,7 +165,8 @@ def _is_litter(path: str) -> bool:
 def _entry(holder: Holder, member: Member, prefix: str = "") -> Entry:
     name, size, spot, stamp, problem = member
     holder = _IN_MEMORY if isinstance(spot, bytes) else holder
-    return Entry(prefix + tidy_path(name), size, holder, spot, stamp, problem)
+    path = prefix + tidy_path(name)
+    return Entry(name if path == name else path, size, holder, spot, stamp, problem)  # One copy.
 
 
 def _with_archives(folder: Folder, members: Iterable[Member]) -> Iterator[Entry]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 SOUND, CRACKED = "sound", "cracked"
 
@@ -16,6 +17,7 @@ def width_mm(label: str) -> float | None:
     return float(stated[1].replace(",", ".")) if stated else None
 
 
+@lru_cache(maxsize=256)
 def normalise(label: str) -> str:
     label = unicodedata.normalize("NFKC", label).rstrip(".\0")
     width = width_mm(label)
