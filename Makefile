@@ -24,7 +24,7 @@ test: install
 
 # ONLY=NAME runs one of the parts in benchmarks/__main__.py. Those on accuracy and on trends need
 # the public data, and trends_peer and trends_speed Debian's libopenmpi3. pages needs Chromium.
-bench: install kafka .venv-peers/installed
+bench: install kafka tools .venv-peers/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 .venv-peers/installed: benchmarks/peers/requirements.txt

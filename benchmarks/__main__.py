@@ -9,6 +9,7 @@ for part in sys.argv[1:] or (
     "ingest",
     "score",
     "on_ray",
+    "bucket",
     "readings",
     "taps",
     "photos",

@@ -15,6 +15,7 @@ class Case(NamedTuple):
     what: str
     count: int
     packed: str = ""
+    has_baseline: bool = True
 
     def __str__(self) -> str:
         what = {"hours": "recordings of an hour"}.get(self.what, self.what)
@@ -27,9 +28,10 @@ CASES = (
     Case("taps", 10_000),
     Case("taps", 100_000),
     Case("tiny taps", 30_000),
+    Case("tiny taps", 300_000, has_baseline=False),
     Case("hours", 2),
-    Case("taps", 20_000, ".zip"),
-    Case("taps", 20_000, ".tar.gz"),
+    Case("taps", 10_000, ".zip"),
+    Case("taps", 10_000, ".tar.gz"),
     Case("tiles", 1000),
     Case("tiles", 10_000),
     Case("12 MP", 200),
@@ -59,8 +61,11 @@ def _measure(case: Case, folder: Path) -> list[object]:
     home, features = folder / "home", folder / "features"
     ours = [FISSURA, "ingest", files, "--label", "sound", "--home", home]
     batch_size = "1" if case.what.endswith(("hours", "MP")) else "64"
-    first = compare(str(case), ours, [*BASELINE, f"ingest_{kind}", files, features, batch_size])
-    checks.features(kind, home, "sound", features)
+    if case.has_baseline:
+        first = compare(str(case), ours, [*BASELINE, f"ingest_{kind}", files, features, batch_size])
+        checks.features(kind, home, "sound", features)
+    else:
+        row(case, first := timed(ours), "", "")
     cells: list[object] = [case, f"{size(home / 'tables') / size(files):.2f}x", "", ""]
     if not case.packed and (case.count >= _AGAIN_FROM or case.what == "12 MP"):
         inputs.write(case.what, case.count // 100, files, first=case.count)

@@ -4,13 +4,14 @@ import uuid
 from pathlib import Path
 
 import pytest
+from benchmarks.seaweed import BUCKET, seaweed
 from benchmarks.streams.server import JARS, Kafka
 
 from fissura.store.home import Home
 from support import browser as browsing
 from support.commands import Running, need
 from support.kafka import delete_topics
-from support.seaweed import BUCKET, seaweed
+from support.tools import tool
 
 ROOT = Path(__file__).parent.parent
 HOME_NAME = "höme #1 100%"
@@ -33,6 +34,7 @@ def home(tmp_path):
 
 @pytest.fixture(scope="session")
 def s3_server(tmp_path_factory):
+    tool("weed")
     with seaweed(tmp_path_factory.mktemp("s3")) as variables:
         yield variables
 

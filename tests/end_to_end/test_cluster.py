@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from benchmarks.seaweed import PRIVATE_BUCKET
 from benchmarks.speed import inputs
 
 import fissura
@@ -16,7 +17,6 @@ from fissura.store import places
 from fissura.store.home import Home
 from support import commands, manuals, samples
 from support.commands import FISSURA, Running, eventually
-from support.seaweed import PRIVATE_BUCKET
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 import hashlib
 import io
-import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing

@@ -1,21 +1,23 @@
-"""A real S3 server, on loopback."""
+"""A real S3 server, on loopback, for the benchmarks and the tests."""
 
 import json
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from pyarrow import fs
 
 from fissura_stack.processes import choose_port, server
-from support.commands import eventually
-from support.tools import tool
 
+WEED = Path(__file__).parents[1] / ".tools/bin/weed"
 SECRET = "s3cret"
 # The owner may use both buckets, and a cluster's nodes only the first.
 BUCKET, PRIVATE_BUCKET = "shared", "private"
 
 
 @contextmanager
-def seaweed(folder):
+def seaweed(folder: Path) -> Iterator[dict[str, str]]:
     """Gives the variables with which its owner reaches it."""
     rights = {
         "owner": ["Admin", "Read", "Write", "List"],
@@ -40,10 +42,13 @@ def seaweed(folder):
         "s3.config": folder / "s3.json",
         "s3.port.iceberg": 0,
     }
-    command = [tool("weed"), "server", *(f"-{k}={v}" for k, v in (flags | ports).items())]
+    command = [WEED, "server", *(f"-{k}={v}" for k, v in (flags | ports).items())]
     with server("SeaweedFS", command, ports["s3.port"]):
         endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-        eventually(lambda: _made_buckets(endpoint))
+        deadline = time.monotonic() + 90
+        while not _made_buckets(endpoint):
+            assert time.monotonic() < deadline, "SeaweedFS takes no files"
+            time.sleep(0.2)
         yield {
             "AWS_ENDPOINT_URL": endpoint,
             "AWS_ACCESS_KEY_ID": "owner",
@@ -51,7 +56,7 @@ def seaweed(folder):
         }
 
 
-def _made_buckets(endpoint):
+def _made_buckets(endpoint: str) -> bool:
     keys = {"access_key": "owner", "secret_key": SECRET, "region": "us-east-1"}
     s3 = fs.S3FileSystem(endpoint_override=endpoint, allow_bucket_creation=True, **keys)
     try:
