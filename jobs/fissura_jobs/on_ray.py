@@ -54,7 +54,7 @@ def _run_round(work: Callable[[T], R], tasks: list[bytes]) -> Iterator[R]:
     def run_block(block: pa.Table) -> pa.Table:
         return pa.table({"result": [pickle.dumps(attempt(t)) for t in block["item"].to_pylist()]})
 
-    # A core idles for a tenth of a second between blocks, and at the end until the last block is done.
+    # A core idles for a tenth of a second between blocks, and at the end until the last is done.
     cores = max(int(ray.cluster_resources().get("CPU", 0)), 1)
     blocks = max(min(len(tasks), _BLOCKS_A_CORE * cores), len(tasks) // _MOST_TASKS_A_BLOCK)
     dataset: Any = ray.data.from_items(tasks, override_num_blocks=blocks)
