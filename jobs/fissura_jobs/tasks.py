@@ -24,6 +24,7 @@ Better = Literal["processes", "ray"] | None
 # Ray takes about eight seconds to start and stop, and plain processes one.
 _WORTH_RAY_S, _WORTH_PROCESSES_S = 90, 1.5
 _TRIAL_S = 0.7
+_LONG_TASKS_A_CORE = 50
 _SPARE_TASKS = 8  # For the cores to go on with during a commit.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -42,7 +43,7 @@ class Tasks:
         if not count or not cluster.is_wanted(self.ray_address):
             better = yield from _on_threads(work, waiting, count)
         if better == "processes":
-            yield from _on_processes(work, waiting)
+            yield from _on_processes(work, waiting, count)
         elif better == "ray":
             preflight.start(self.ray_address, self.home, self.archive)
             from fissura_jobs import on_ray  # Ray reads its settings on import.
@@ -71,7 +72,7 @@ def _on_threads(
     return better
 
 
-def _on_processes(work: Callable[[T], R], waiting: Iterator[T]) -> Iterator[R]:
+def _on_processes(work: Callable[[T], R], waiting: Iterator[T], count: int) -> Iterator[R]:
     import loky  # Unlike Python's own pools, it does not run the user's script again.
 
     def follow(driver: int) -> None:
@@ -86,6 +87,7 @@ def _on_processes(work: Callable[[T], R], waiting: Iterator[T]) -> Iterator[R]:
         threading.Thread(target=end_with_it, daemon=True).start()
 
     cores, variables = loky.cpu_count(), _ONE_THREAD | cluster.REUSED_MEMORY
+    cores += count > _LONG_TASKS_A_CORE * cores  # One more, for when another waits for the disk.
     pool = loky.ProcessPoolExecutor(
         cores, initializer=follow, initargs=[os.getpid()], env=variables
     )

@@ -1,5 +1,6 @@
 """What every command shares: `--home`, `--json`, errors, logs and exit status."""
 
+import gc
 import json
 import logging
 import signal
@@ -39,6 +40,7 @@ def command(
         @wraps(function)
         def run(as_json: bool, **arguments: Any) -> None:
             _log_to_stderr()
+            gc.set_threshold(50_000)  # Else imports and long listings take a fifth longer.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             try:
                 with redirect_stdout(sys.stderr):

@@ -15,17 +15,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
 
+from isal import igzip, isal_zlib
+
 from fissura.errors import FissuraError
 from fissura.store.buckets import S3Path
 from fissura.store.places import Place
 
-READ_ERRORS = (
+READ_ERRORS: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     RuntimeError,
     zipfile.BadZipFile,
     tarfile.TarError,
     zlib.error,
+    isal_zlib.error,
     lzma.LZMAError,
 )
 # Recordings and photos hardly shrink, and logger files about tenfold.
@@ -83,7 +86,13 @@ class Folder:
         return Member(name, info.size, name, _stamp(info.mtime_ns, info.path, info.size))
 
     def open(self, stack: ExitStack) -> Callable[[str], bytes]:
-        return lambda name: (self.place / name).read_bytes()
+        def read(name: str) -> bytes:
+            if isinstance(self.place, S3Path):
+                return (self.place / name).read_bytes()
+            with io.FileIO(f"{self.place}/{name}") as file:
+                return file.readall()
+
+        return read
 
 
 @dataclass(frozen=True)
@@ -165,6 +174,10 @@ class Tar:
                 _check_growth(tar.offset + self.size, packed_size)
                 return super()._proc_member(tar)  # type: ignore[misc]
 
+        is_gzip = opened.read(2) == b"\x1f\x8b"
+        opened.seek(0)
+        if is_gzip:  # This unpacks twice as fast as Python's own.
+            return tarfile.TarFile(fileobj=igzip.open(opened), tarinfo=Header)
         return tarfile.open(fileobj=opened, tarinfo=Header)
 
 

@@ -16,7 +16,7 @@ from fissura.media import stamps
 from fissura.media.archives import Entry, Upload, is_manifest, list_entries, list_uploads
 from fissura.media.descriptions import Options, describe
 from fissura.media.extracting import kind_of
-from fissura.media.fetching import Fetched, fetch
+from fissura.media.fetching import fetch
 from fissura.media.storing import Item, Staged, record
 from fissura.store.buckets import S3Path
 from fissura.store.home import Home
@@ -88,7 +88,7 @@ def ingest_archive(
         listing.update(ascii((entry.path, fields)).encode())
     structures = (fields["structure"] for _, fields in described if fields.get("structure"))
     entered = ledger.enter(home, "ingest", root, listing.digest(), structures)
-    with closing(_steps(home, result["dataset"], described, execute, rejected)) as steps:
+    with closing(_steps(home, described, execute, result)) as steps:
         for some in spells(steps):
             _commit(home, some, entered.import_id, result)
             log.info("%d of %d files stored", result["files"] + result["skipped"], len(described))
@@ -111,23 +111,27 @@ def _commit(home: Home, steps: Sequence[_Step], import_id: str, result: Ingested
 
 
 def _steps(
-    home: Home, dataset: str, described: Described, execute: Executor, rejected: list[Reject]
+    home: Home, described: Described, execute: Executor, result: Ingested
 ) -> Generator[_Step]:
-    """In the order of the files. What cannot be read joins `rejected`."""
-    recalled, known = stamps.recall(home, dataset, [entry for entry, _ in described])
+    """In the order of the files. Those that need no commit go straight into the `result`."""
+    dataset = result["dataset"]
+    recalled, is_settled, others = stamps.recall(home, dataset, described)
     unread = [entry for (entry, _), sha256 in zip(described, recalled, strict=True) if not sha256]
-    fetched = fetch(home, dataset, unread, known, execute)
+    fetched = fetch(home, dataset, unread, others, execute)
     firsts: dict[str, tuple[Entry, Row]] = {}
-    for file, known_as in zip(described, recalled, strict=True):
+    for file, known_as, settled in zip(described, recalled, is_settled, strict=True):
         entry, fields = file
-        sha256, staged = Fetched(known_as) if known_as else next(fetched)
+        sha256, staged = (known_as, None) if known_as else next(fetched)
         try:
             if isinstance(sha256, FissuraError):
                 raise sha256
             if entry.size and (first := firsts.setdefault(sha256, file)) is not file:
-                fields = _with_copy(*first, fields)
+                fields, settled = _with_copy(*first, fields), False
         except FissuraError as error:
-            rejected.append(Reject(path=entry.path, reason=str(error)))
+            result["rejected"].append(Reject(path=entry.path, reason=str(error)))
+            continue
+        if settled:
+            result["skipped"] += 1
         else:
             item = Item(str(kind_of(entry.path)), (dataset, sha256), entry.path, fields)
             yield _Step(item, None if known_as else entry.stamp, staged)

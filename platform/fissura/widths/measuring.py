@@ -61,11 +61,12 @@ def measure_pending(
     Examples for training are passed over: photos with no structure or scale that have a label or
     are a single tile.
     """
-    files = Snapshot(home, FILES).read(where=pc.field("kind") == "photo", within=where)
+    stated = pc.field("structure").is_valid() | pc.field("mm_per_px").is_valid()
+    may_be = (pc.field("kind") == "photo") & (stated | pc.field("label").is_null())
+    files = Snapshot(home, FILES).read(where=may_be, within=where)
     done = Snapshot(home, SURVEYS).read(FILE_KEY, pc.field("model") == shipped.OUTLINE)
     files = keys.unknown(files, done, FILE_KEY)
-    stated = pc.field("structure").is_valid() | pc.field("mm_per_px").is_valid()
-    wanted = stated | (pc.field("label").is_null() & (pc.field("tiles") > 1))
+    wanted = stated | (pc.field("tiles") > 1)
     tasks = []
     for part, rows in views.parts_holding(home, PHOTOS, files, ["tiles"]):
         if len(rows := views.describe(rows, files).filter(wanted)):
