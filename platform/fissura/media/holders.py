@@ -28,7 +28,7 @@ READ_ERRORS: tuple[type[Exception], ...] = (
     zipfile.BadZipFile,
     tarfile.TarError,
     zlib.error,
-    isal_zlib.error,
+    isal_zlib.error,  # type: ignore[assignment]
     lzma.LZMAError,
 )
 # Recordings and photos hardly shrink, and logger files about tenfold.
