@@ -21,6 +21,7 @@ for part in sys.argv[1:] or (
     "stream",
     "chaos",
     "pages",
+    "sizing",
 ):
     with tempfile.TemporaryDirectory() as scratch:
         importlib.import_module(f"benchmarks.{part}").main(Path(scratch))

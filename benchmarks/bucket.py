@@ -5,11 +5,13 @@ import statistics
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.seaweed import BUCKET, seaweed
 from benchmarks.speed import inputs
 from benchmarks.speed.sides import heading, row
 from benchmarks.timing import FISSURA, timed
+from benchmarks.two_nodes import two_nodes
 from fissura.readings.frontier import Frontier
 from fissura.readings.storing import store_readings
 from fissura.store import places
@@ -18,8 +20,9 @@ from fissura.store.tables import READINGS
 
 
 def main(scratch: Path) -> None:
+    """It leaves the process as it found it, since other parts start a Ray of their own."""
     (scratch / "server").mkdir()
-    with seaweed(scratch / "server") as variables:
+    with seaweed(scratch / "server") as variables, patch.dict(os.environ):
         os.environ.update(variables)
         sides = scratch, places.at(f"s3://{BUCKET}")
         inputs.write("tiles", 5000, scratch / "tiles")
@@ -38,6 +41,20 @@ def main(scratch: Path) -> None:
             *(timed([FISSURA, "score", "--home", str(s / "home")]) for s in sides),
         )
         row("commit 100 readings", *(f"{_commit_ms(Home(s / 'home')):.0f} ms" for s in sides))
+        with two_nodes(variables) as nodes:
+            os.environ.update(nodes["variables"])
+            submit = [FISSURA.with_name("ray"), "job", "submit", "--address", nodes["jobs"], "--"]
+            ways = {
+                "by address": ([], ["--ray-address", nodes["address"]]),
+                "with `ray job submit`": (submit, []),
+            }
+            for number, (way, (before, after)) in enumerate(ways.items()):
+                homes = ((str(s / "tiles"), "--home", str(s / f"home-{number}")) for s in sides)
+                commands = [[*before, FISSURA, "ingest", *own, *after] for own in homes]
+                row(
+                    f"ingest the tiles on two nodes, {way}",
+                    *(f"{timed(c).seconds:.1f} s" for c in commands),
+                )
 
 
 def _commit_ms(home: Home) -> float:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import statistics
 import time
 from collections.abc import Callable
@@ -34,6 +35,7 @@ _EPOCHS = 6
 def main(scratch: Path) -> None:
     ingests(scratch)
     epochs(scratch)
+    cluster.stop()
 
 
 def ingests(scratch: Path) -> None:
@@ -52,6 +54,7 @@ def ingests(scratch: Path) -> None:
             bare_s, results = _timed(lambda *given: list(pool.map(*given)), work, tasks)
             staged = sum(part.rows for _, one in results for part in one.parts.values())
             assert staged == sum(Snapshot(ours, table).count() for table in FEATURES.values())
+            shutil.rmtree(files.parent)
             if number:  # The first starts both sides' workers.
                 row(
                     f"{count:,} {what}",
@@ -106,8 +109,6 @@ def _epoch_in_memory_s(kind: str, home: Home, options: dict[str, Any]) -> float:
     whole = lesson.examples.batch(np.arange(len(lesson.folds)), None, None)
 
     class InMemory:
-        asks_judge = False
-
         def batch(self, rows: Any, *_: Any) -> Batch:
             cells = None if whole.cells is None else whole.cells[rows]
             return Batch(select(whole.inputs, rows), whole.classes[rows], cells)

@@ -41,22 +41,22 @@ def add_to_copy(demo: Path, folder: Path) -> None:
     fissura.import_structures(Upload("structures.csv", "\n".join(structures).encode()), home=home)
     fissura.import_cracks(Upload("cracks.csv", "\n".join(cracks).encode()), home=home)
     for start in range(0, STRUCTURES, _AT_ONCE):
-        gauges = [_readings(n, rng) for n in range(start, start + _AT_ONCE)]
+        gauges = [readings(n, rng, READINGS_EACH) for n in range(start, start + _AT_ONCE)]
         store_readings(home, pa.concat_tables(gauges).combine_chunks())
         refresh(home)
 
 
-def _readings(number: int, rng: np.random.Generator) -> pa.Table:
+def readings(number: int, rng: np.random.Generator, count: int) -> pa.Table:
     last_s = time.time() // 3600 * 3600 - 20 * DAY_S * (number % 50 == 25)
-    time_s = last_s - 3600 * np.arange(READINGS_EACH)[::-1]
+    time_s = last_s - 3600 * np.arange(count)[::-1]
     celsius = 11 - 10 * np.cos(2 * np.pi * time_s / YEAR_S) - 3 * np.cos(2 * np.pi * time_s / DAY_S)
-    celsius += rng.normal(0, 1, READINGS_EACH)
+    celsius += rng.normal(0, 1, count)
     stated = {"structure": name(number), "sensor": "cm-1", "simulated": True}
     columns = {
-        column: pa.repeat(pa.scalar(stated.get(column), kind), READINGS_EACH)
+        column: pa.repeat(pa.scalar(stated.get(column), kind), count)
         for column, kind in READINGS.columns.items()
     }
     columns["time"] = pa.array(time_s.astype("datetime64[s]")).cast(TIME)
-    columns["opening_mm"] = (10 - 0.002 * celsius + rng.normal(0, 0.003, READINGS_EACH)).round(4)
+    columns["opening_mm"] = (10 - 0.002 * celsius + rng.normal(0, 0.003, count)).round(4)
     columns["temperature_c"] = celsius.round(1)
     return pa.table(columns)

@@ -1,43 +1,33 @@
 """Jobs on a Ray cluster of two nodes, with everything in S3."""
 
-import json
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
 from benchmarks.seaweed import PRIVATE_BUCKET
 from benchmarks.speed import inputs
+from benchmarks.two_nodes import two_nodes
 
 import fissura
 from fissura.models import records
 from fissura.store import places
 from fissura.store.home import Home
-from support import commands, manuals, samples
-from support.commands import FISSURA, Running, eventually
+from support import manuals, samples
+from support.commands import Running, eventually
 
 
 @pytest.fixture(scope="module")
-def two_nodes(s3_server, tmp_path_factory):
-    said = tmp_path_factory.mktemp("nodes") / "said.json"
-    own = s3_server | {"AWS_ACCESS_KEY_ID": "node", "AWS_EC2_METADATA_DISABLED": "true"}
-    script = Path(commands.__file__).with_name("two_nodes.py")
-    own["PATH"] = f"{Path(FISSURA).parent}:{os.environ['PATH']}"
-    with psutil.Popen([sys.executable, "-P", script, said], env=os.environ | own) as process:
-        try:
-            eventually(lambda: said.exists() and said.read_text())
-            yield json.loads(said.read_text())
-        finally:
-            process.terminate()
+def running_nodes(s3_server):
+    with two_nodes(s3_server | {"AWS_ACCESS_KEY_ID": "node"}) as said:
+        yield said
 
 
 @pytest.fixture
-def nodes(two_nodes, monkeypatch):
-    for name, value in two_nodes["variables"].items():
+def nodes(running_nodes, monkeypatch):
+    for name, value in running_nodes["variables"].items():
         monkeypatch.setenv(name, value)
-    return two_nodes
+    return running_nodes
 
 
 def test_the_engineer_s_walk_through_runs_every_job_there(

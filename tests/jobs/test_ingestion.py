@@ -123,6 +123,7 @@ def test_links_in_a_tar_and_paths_in_a_manifest_stay_inside(home, tmp_path):
         / "in"
     )
     (folder / "link.jpg").symlink_to(tmp_path / "outside.jpg")
+    (folder / "latest").symlink_to("nowhere")
     with tarfile.open(tmp_path / "in.tar", "w") as tar:
         tar.add(folder, "in")
     result = ingest(tmp_path / "in.tar", home=home)

@@ -6,7 +6,6 @@ from typing import NamedTuple, Protocol
 import cv2
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
@@ -35,15 +34,11 @@ class Batch(NamedTuple):
 
 
 class Examples(Protocol):
-    asks_judge: bool
-
     def batch(self, rows: Numbers, judge: Judge, rng: Generator | None) -> Batch:
         """It is augmented if there is an `rng`."""
 
 
 class TapExamples:
-    asks_judge = False
-
     def __init__(
         self,
         rows: pa.Table,
@@ -78,8 +73,6 @@ class PhotoExamples:
         self._classes = classes
         self._settings = settings
         self._augment = {name for chain in augment for name in chain.split("+")}
-        longest_px = pc.max(pc.max_element_wise(rows["width_px"], rows["height_px"])).as_py()
-        self.asks_judge = longest_px > settings.tile_px
         self._kept: dict[int, Inputs] = {}
 
     def batch(self, rows: Numbers, judge: Judge, rng: Generator | None) -> Batch:

@@ -3,8 +3,7 @@
 import io
 import math
 import time
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -18,7 +17,7 @@ from fissura.models import inputs
 from fissura.models.card import Epoch
 from fissura.store import places
 from fissura.store.places import Place
-from fissura_jobs.training.examples import Batch, Examples, Judge, Numbers
+from fissura_jobs.training.examples import Examples, Judge, Numbers
 from fissura_jobs.training.pacing import pace
 from fissura_jobs.training.recipes import Recipe
 
@@ -79,11 +78,8 @@ def fit(
         torch.manual_seed(rng.integers(2**62))
         network.train()
         total = 0.0
-        made = (lesson.examples.batch(rows, judge, rng) for rows in batches)
-        if device.type == "cuda" and not lesson.examples.asks_judge:
-            made = _one_ahead(made)
-        for step, (rows, batch) in enumerate(zip(batches, made, strict=True), epoch * steps):
-            items, classes, cells = batch
+        for step, rows in enumerate(batches, epoch * steps):
+            items, classes, cells = lesson.examples.batch(rows, judge, rng)
             with torch.autocast(device.type, precision, enabled=mixed_precision):
                 logits, _, maps = learner(*as_tensors(items, device))
             loss = _loss(logits.float(), classes, lesson.folds[rows], lesson.widths_mm)
@@ -106,15 +102,6 @@ def fit(
             _save(checkpoint, stateful, epochs)
             saved_at = time.monotonic()
         yield epochs
-
-
-def _one_ahead(batches: Iterator[Batch]) -> Generator[Batch]:
-    """The next is made while the GPU learns from this one."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while batch := coming.result():
-            coming = pool.submit(next, batches, None)
-            yield batch
 
 
 def as_tensors(items: inputs.Inputs, device: torch.device) -> tuple[Tensor, ...]:

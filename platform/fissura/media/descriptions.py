@@ -12,6 +12,7 @@ from fissura.errors import FissuraError
 from fissura.media import labels
 from fissura.media.archives import Entry, is_manifest, tidy_path
 from fissura.media.extracting import kind_of
+from fissura.media.holders import NOT_REGULAR
 from fissura.sheets.numbers import parse_numbers
 from fissura.sheets.reading import read_sheet
 from fissura.sheets.times import parse_times, parse_zone
@@ -54,7 +55,11 @@ def describe(
     by_case = {path.casefold(): path for path in listed}
     paths = {entry.path for entry in entries if listed}
     described = []
-    rejected = [Reject(path=entry.path, reason=entry.problem) for entry in entries if entry.problem]
+    rejected = [
+        Reject(path=entry.path, reason=entry.problem)
+        for entry in entries
+        if entry.problem and (entry.problem != NOT_REGULAR or kind_of(entry.path))
+    ]
     unreadable = {reject["path"] for reject in rejected}
     for entry in (entry for entry in entries if kind_of(entry.path) and not entry.problem):
         name = entry.path if entry.path in listed else by_case.get(entry.path.casefold(), "")

@@ -35,7 +35,7 @@ READ_ERRORS: tuple[type[Exception], ...] = (
 _MOST_GROWTH, _SPARE_BYTES = 100, 64 << 20
 # A file that changed so lately could change again and keep its time.
 _SETTLED_S = 2
-_NOT_REGULAR = "not a regular file"
+NOT_REGULAR = "not a regular file"
 
 
 class Upload(NamedTuple):
@@ -151,7 +151,7 @@ class Tar:
                     stamp = self.whole.stamp and _stamp(0, self.whole.stamp, m.offset)
                     found.append(Member(m.name, m.size, spot, stamp))
                 elif not m.isdir():
-                    found.append(Member(m.name, 0, None, problem=_NOT_REGULAR))
+                    found.append(Member(m.name, 0, None, problem=NOT_REGULAR))
         return found
 
     def open(self, stack: ExitStack) -> Callable[[tuple[int, int]], bytes]:
@@ -210,6 +210,8 @@ def _walked(
                 yield _on_disk(path, prefix + name)
             elif (real := os.path.realpath(path)) not in visited:  # A link may lead back up.
                 yield from _walked(path, f"{prefix}{name}/", is_wanted, visited | {real})
+        except FileNotFoundError:  # A link to nothing.
+            yield Member(prefix + name, 0, None, problem=NOT_REGULAR)
         except OSError as error:
             yield Member(prefix + name, 0, None, problem=f"cannot be read: {error}")
 
@@ -217,7 +219,7 @@ def _walked(
 def _on_disk(path: str, name: str) -> Member:
     found = os.stat(path)  # noqa: PTH116 (`Path` would double the time of a listing)
     if not stat.S_ISREG(found.st_mode):
-        return Member(name, 0, None, problem=_NOT_REGULAR)
+        return Member(name, 0, None, problem=NOT_REGULAR)
     # Programs set the time of the content as they like, but not that of the last change.
     stamp = _stamp(found.st_ctime_ns, path, found.st_size, found.st_mtime_ns, found.st_ino)
     return Member(name, found.st_size, name, stamp)

@@ -1,5 +1,6 @@
 """Letting a slow writer through among quick ones. Nothing depends on it for being right."""
 
+import re
 import time
 import uuid
 
@@ -18,9 +19,10 @@ class Turn:
 
     def of_another(self) -> bytes | None:
         """What another writer's turn says, while it lasts."""
-        if not (said := places.get(self._file)) or said == self._own:
+        said = places.get(self._file) or b""
+        if said == self._own or not (end := re.match(rb"\d+\.\d+", said)):
             return None
-        return said if 0 < float(said.split()[0]) - time.time() <= _LONGEST_S else None
+        return said if 0 < float(end[0]) - time.time() <= _LONGEST_S else None
 
     def wait(self) -> None:
         while self.of_another():
