@@ -49,9 +49,12 @@ def status(result: Result) -> Iterator[str]:
 def alerts(result: Sequence[Result]) -> Iterator[str]:
     yield f"{sum(alert['state'] == 'open' for alert in result)} open alert(s)"
     for a in result:
-        where = f"{a['structure']} / {a['crack']}{' (simulated)' * a['simulated']}"
+        where = (
+            " / ".join(filter(None, [a["structure"], a["crack"]])) + " (simulated)" * a["simulated"]
+        )
         what = f"{a['state']:12}  {a['severity']:8}  {a['kind']:12}"
         yield f"  {what}  since {a['since'][:10]}  {where}"
+        yield f"    {a['reason']}"
 
 
 def trained(result: Result) -> Iterator[str]:
