@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -99,17 +100,21 @@ def test_a_worker_and_then_a_node_that_die_lose_and_repeat_nothing(nodes, bucket
 
     def busy_workers():
         children = psutil.Process(nodes["second"]).children(recursive=True)
-        return [child for child in children if "MapBatches" in " ".join(child.cmdline())]
+        with suppress(psutil.NoSuchProcess):  # One that was just killed.
+            return [child for child in children if "MapBatches" in " ".join(child.cmdline())]
+        return []
 
-    archive, home = inputs.write("tiny taps", 30_000, tmp_path / "survey"), Home.at(bucket)
+    archive, home = inputs.write("tiny taps", 60_000, tmp_path / "survey"), Home.at(bucket)
     with Running("ingest", archive, "--home", bucket, "--ray-address", nodes["address"]) as run:
         eventually(lambda: parts() >= 2)
-        eventually(busy_workers)[0].kill()
-        (victim, *_) = eventually(busy_workers)
+        (first, *_) = eventually(busy_workers)
+        first.kill()
+        (victim,) = eventually(lambda: [one for one in busy_workers() if one != first][:1])
         for process in (psutil.Process(nodes["second"]), victim):
-            process.kill()
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         assert run.process.poll() is None
         run.watch_until_exit(180)
     assert (run.process.returncode, "Traceback" in run.stderr) == (0, False), run.stderr
     tables = fissura.status(home=home)["tables"]
-    assert (tables["files"], tables["taps"]) == (30_000, 30_000)
+    assert (tables["files"], tables["taps"]) == (60_000, 60_000)
