@@ -36,6 +36,7 @@ def start(address: str | None, home: Home, archive: Place | None = None) -> None
             return f"runs Fissura {found}, not {expected}. Install the same everywhere"
         return preflight.unreachable(probe, archive)
 
+    own = edition()
     remote: Any = ray.remote(num_cpus=0, max_retries=0)(check)
     places.make_folder(home.tables)
     places.put(probe := home.tables / f"_probe-{uuid.uuid4().hex}", b"", lasting=False)
@@ -43,7 +44,7 @@ def start(address: str | None, home: Home, archive: Place | None = None) -> None
         asked = {
             remote.options(
                 scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            ).remote(edition(), str(probe), archive and str(archive)): node
+            ).remote(own, str(probe), archive and str(archive)): node
             for node in ray.nodes()
             if node["Alive"] and node["Resources"].get("CPU")
         }

@@ -40,7 +40,7 @@ def command(
         @wraps(function)
         def run(as_json: bool, **arguments: Any) -> None:
             _log_to_stderr()
-            gc.set_threshold(50_000)  # Else imports and long listings take a fifth longer.
+            gc.set_threshold(50_000)  # Long listings make many objects and no cycles.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             try:
                 with redirect_stdout(sys.stderr):

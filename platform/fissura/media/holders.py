@@ -217,7 +217,7 @@ def _walked(
 
 
 def _on_disk(path: str, name: str) -> Member:
-    found = os.stat(path)  # noqa: PTH116 (`Path` would double the time of a listing)
+    found = os.stat(path)  # noqa: PTH116 (a listing makes no `Path` for each file)
     if not stat.S_ISREG(found.st_mode):
         return Member(name, 0, None, problem=NOT_REGULAR)
     # Programs set the time of the content as they like, but not that of the last change.
