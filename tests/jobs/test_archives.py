@@ -4,6 +4,7 @@ import gzip
 import os
 import shutil
 import tarfile
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -126,6 +127,21 @@ def test_an_archive_that_unpacks_without_end_is_refused_cheaply(tmp_path, name, 
     make(tmp_path / name, kind)
     result = commands.fissura("ingest", name, exits=2, cwd=tmp_path, preexec_fn=commands.capped)
     assert "over 100 times its size" in result["error"]
+
+
+def test_a_bzip2_member_that_understates_its_size_is_refused_cheaply(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_BZIP2) as zipped:
+        zipped.writestr("sound.wav", samples.recording())
+        zipped.writestr("lying.wav", bytes(300 << 20))
+        zipped.getinfo("lying.wav").file_size = 100_000
+    tracemalloc.start()
+    try:
+        result = ingest(tmp_path / "a.zip", home=tmp_path / "home")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (result["taps"], [one["path"] for one in result["rejected"]]) == (3, ["lying.wav"])
+    assert peak < 250 << 20
 
 
 def test_names_that_lead_out_of_an_archive_are_only_text(home, tmp_path):

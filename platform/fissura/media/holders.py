@@ -35,6 +35,7 @@ READ_ERRORS: tuple[type[Exception], ...] = (
 _MOST_GROWTH, _SPARE_BYTES = 100, 64 << 20
 # A file that changed so lately could change again and keep its time.
 _SETTLED_S = 2
+_SIP_BYTES = 64
 NOT_REGULAR = "not a regular file"
 
 
@@ -114,7 +115,13 @@ class Zip:
 
         def read(member: zipfile.ZipInfo) -> bytes:
             with zipped.open(member) as file:
-                return file.read(member.file_size)
+                if member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    return file.read(member.file_size)
+                # With bzip2 or LZMA, Python unpacks all that it reads, whatever size is stated.
+                file.MIN_READ_SIZE, data = _SIP_BYTES, bytearray()  # type: ignore[attr-defined]
+                while sip := file.read(_SIP_BYTES):
+                    data += sip
+                return bytes(data)
 
         return read
 
