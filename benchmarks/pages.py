@@ -49,7 +49,7 @@ _FOLLOW = """address => {
 def main(folder: Path) -> None:
     demo, large = folder / "demo", folder / "large"
     subprocess.run([FISSURA, "demo", "--no-serve", "--home", demo], check=True)
-    portfolios.add_to_copy(demo, large)
+    portfolios.add_to_copy(demo, large, 10_000)
     compare(Home.at(demo), Home.at(large))
 
 

@@ -1,4 +1,4 @@
-"""A home of ten thousand simulated structures and fifty million readings."""
+"""A home of many simulated structures, each with five thousand readings."""
 
 import shutil
 import time
@@ -15,7 +15,7 @@ from fissura.store.home import Home
 from fissura.store.tables import READINGS, TIME
 from fissura.trends.series import DAY_S, YEAR_S
 
-STRUCTURES, READINGS_EACH = 10_000, 5_000
+_READINGS_EACH = 5_000
 _AT_ONCE = 250
 
 
@@ -23,25 +23,30 @@ def name(number: int) -> str:
     return f"S-{number:05}"
 
 
-def add_to_copy(demo: Path, folder: Path) -> None:
+def midway() -> str:
+    """The day in the middle of the readings."""
+    return time.strftime("%F", time.gmtime(time.time() - _READINGS_EACH * 1800))
+
+
+def add_to_copy(demo: Path, folder: Path, count: int) -> None:
     """Each has one hourly gauge, stored and assessed as any other's readings are.
 
     One in fifty is over its limit, and one in fifty has fallen silent.
     """
     shutil.copytree(demo, folder)
     home, rng = Home.at(folder), np.random.default_rng(0)
-    places = rng.normal([48, 9], [2, 4], (STRUCTURES, 2))
+    places = rng.normal([48, 9], [2, 4], (count, 2))
     structures = ["structure,name,latitude,longitude,material"] + [
         f"{name(n)},Simulated bridge {n},{north:.5f},{east:.5f},reinforced"
         for n, (north, east) in enumerate(places)
     ]
     cracks = ["structure,crack,sensor,width_mm,limit_mm"] + [
-        f"{name(n)},pier,cm-1,{0.15 if n % 50 else 0.4},0.3" for n in range(STRUCTURES)
+        f"{name(n)},pier,cm-1,{0.15 if n % 50 else 0.4},0.3" for n in range(count)
     ]
     fissura.import_structures(Upload("structures.csv", "\n".join(structures).encode()), home=home)
     fissura.import_cracks(Upload("cracks.csv", "\n".join(cracks).encode()), home=home)
-    for start in range(0, STRUCTURES, _AT_ONCE):
-        gauges = [readings(n, rng, READINGS_EACH) for n in range(start, start + _AT_ONCE)]
+    for start in range(0, count, _AT_ONCE):
+        gauges = [readings(n, rng, _READINGS_EACH) for n in range(count)[start:][:_AT_ONCE]]
         store_readings(home, pa.concat_tables(gauges).combine_chunks())
         refresh(home)
 

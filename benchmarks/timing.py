@@ -3,8 +3,9 @@
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _LOOK_EVERY_S = 0.1
 class Timing(NamedTuple):
     seconds: float
     peak_mb: float
+    output: str = ""
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.peak_mb:,.0f} MB"
@@ -27,30 +29,44 @@ class Timing(NamedTuple):
 
 def timed(command: Command, repeats: int = 1) -> Timing:
     """The run of median length. Its memory is that of the command and all that it started."""
-    return sorted(_once(command) for _ in range(repeats))[repeats // 2]
+    return sorted(once(command) for _ in range(repeats))[repeats // 2]
 
 
-def _once(command: Command) -> Timing:
-    with tempfile.TemporaryFile("w+") as errors:
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
-        while not psutil.wait_procs([process], 0)[0]:
-            peak = max(peak, _bytes_used(process))
-            until = time.perf_counter() + min(_LOOK_EVERY_S, (time.perf_counter() - start) / 4)
-            while time.perf_counter() < until and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.004)
+def once(command: Command, status: int = 0, server: int | None = None) -> Timing:
+    """If a `server` does the work, the memory is that of the process with this id."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen(command, stdout=output, stderr=errors)
+        timing = during(process.wait, server or process.pid)
+        for file in (output, errors):
+            file.seek(0)
+        if process.returncode != status:
+            sys.exit(f"{command} ended with {process.returncode}\n{errors.read()}")
+        return timing._replace(output=output.read())
+
+
+def during(work: Callable[[], object], pid: int) -> Timing:
+    start, peak, done = time.perf_counter(), 0, threading.Event()
+
+    def watch() -> None:
+        nonlocal peak
+        while not done.wait(min(_LOOK_EVERY_S, 0.005 + (time.perf_counter() - start) / 4)):
+            peak = max(peak, _bytes_used(pid))
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        work()
         seconds = time.perf_counter() - start
-        if process.returncode:
-            errors.seek(0)
-            sys.exit(errors.read() or f"{command} ended with {process.returncode}")
+    finally:
+        done.set()
+        watcher.join()
     return Timing(seconds, peak / 1e6)
 
 
-def _bytes_used(process: psutil.Process) -> int:
+def _bytes_used(pid: int) -> int:
     """What is shared, such as libraries and Ray's object store, counts once."""
     private, shared = 0, 0
     with suppress(psutil.NoSuchProcess):
-        for one in [process, *process.children(recursive=True)]:
+        for one in [process := psutil.Process(pid), *process.children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
                 memory = one.memory_info()
                 private, shared = private + memory.rss - memory.shared, max(shared, memory.shared)

@@ -16,7 +16,7 @@ from fissura_stack.processes import choose_port
 
 @contextmanager
 def two_nodes(variables: dict[str, str]) -> Iterator[dict[str, Any]]:
-    """Its `address`, that for `jobs`, the `variables` to join it with, and the `second`'s pid."""
+    """Its `address`, that for `jobs`, `variables` to join it with, its `pid` and the `second`'s."""
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     own = os.environ | variables | {"PATH": path, "AWS_EC2_METADATA_DISABLED": "true"}
     with subprocess.Popen(
@@ -42,6 +42,7 @@ def _serve() -> None:
         said = {
             "address": nodes.address,
             "jobs": f"http://127.0.0.1:{port}",
+            "pid": os.getpid(),
             "second": second.all_processes["raylet"][0].process.pid,
             "variables": {k: v for k, v in os.environ.items() if k.startswith("RAY_")},
         }

@@ -24,7 +24,7 @@ from fissura_streaming.simulation import media
 from fissura_streaming.simulation.cracks import stable_crack
 
 _REPEATS = 3
-_MAPPING = """
+MAPPING = """
 structure = "structure"
 sensor = "sensor"
 time = "time"
@@ -64,7 +64,7 @@ def readings(
                 yield from [(f"cm-{gauge}", json.dumps(fields).encode())] * (1 + (row % 20 == 0))
 
     topic, unique = f"readings-{gauges}-{days}-{per_day}-{mapped}", gauges * days * per_day
-    (mapping := folder / "mapping.toml").write_text(_MAPPING)
+    (mapping := folder / "mapping.toml").write_text(MAPPING)
     options = ["--mapping", mapping] * mapped
     count, times = send(address, topic, messages()), []
     for repeat in range(_REPEATS):
