@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from fissura.ahead import ahead
 from fissura.cracks import queries, series_table
 from fissura.errors import FissuraError
 from fissura.store import views
@@ -81,7 +82,7 @@ def _parquet(pieces: Iterator[pa.Table], path: Path) -> None:
     frame = first.slice(0, 0).to_pandas(types_mapper=_NULLABLE.get)
     schema = pa.Table.from_pandas(frame, first.schema, preserve_index=False).schema
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-        for piece in itertools.chain([first], pieces):
+        for piece in itertools.chain([first], ahead(pieces)):
             if len(piece):
                 writer.write_table(piece)
 
@@ -90,23 +91,39 @@ def _plain(rows: pa.Table) -> pa.Table:
     """The columns that fit in a cell, with times as ISO 8601."""
     return pa.table(
         {
-            name: pc.strftime(column, "%Y-%m-%dT%H:%M:%SZ") if column.type == TIME else column
+            name: _iso(column) if column.type == TIME else column
             for name, column in zip(rows.column_names, rows.columns, strict=True)
             if not (pa.types.is_binary(column.type) or pa.types.is_nested(column.type))
         }
     )
 
 
+def _iso(times: pa.ChunkedArray) -> pa.ChunkedArray:
+    """`strftime` takes ten times as long."""
+    spaced = times.cast(pa.timestamp(TIME.unit)).cast(TEXT)
+    return pc.binary_join_element_wise(pc.binary_replace_slice(spaced, 10, 11, "T"), "Z", "")
+
+
 def _csv(pieces: Iterator[pa.Table], path: Path) -> None:
     with path.open("wb") as out:
-        for number, piece in enumerate(map(_plain, pieces)):
-            # Spreadsheets run a cell that starts with one of these as a formula.
-            columns = [
-                pc.replace_substring_regex(c, r"^([=+\-@\t\r])", r"'\1") if c.type == TEXT else c
-                for c in piece.columns
-            ]
-            options = pyarrow.csv.WriteOptions(include_header=number == 0)
-            pyarrow.csv.write_csv(pa.table(columns, piece.column_names), out, options)
+        for number, piece in enumerate(ahead(map(_as_text, pieces))):
+            pyarrow.csv.write_csv(piece, out, pyarrow.csv.WriteOptions(include_header=number == 0))
+
+
+def _as_text(rows: pa.Table) -> pa.Table:
+    columns = _plain(rows)
+    for number, name in enumerate(columns.column_names):
+        if rows[name].type == TEXT:
+            columns = columns.set_column(number, name, _inert(rows[name]))
+    return columns
+
+
+def _inert(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Spreadsheets run a cell that starts with one of these as a formula."""
+    formula = r"^([=+\-@\t\r])"
+    if not pc.any(pc.match_substring_regex(pc.unique(texts), formula)).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, formula, r"'\1")
 
 
 def _xlsx(pieces: Iterator[pa.Table], path: Path) -> None:

@@ -58,11 +58,10 @@ def ranking(home: Home, structures: Sequence[str] | None = None) -> list[Ranked]
     return [Ranked(**row, cracks=cracks[row["structure"]]) for row in listed.to_pylist()]
 
 
-def histories(home: Home, structures: Sequence[str] | None = None) -> Iterator[Crack]:
-    """The cracks of these structures, or of all, with each gauge followed from its start."""
-    sources = Sources(home)
-    for structure in structures or sorted({row["structure"] for row in assessments(home)}):
-        yield from sources.cracks([structure])
+def histories(home: Home) -> Iterator[Crack]:
+    """Every crack, with each gauge followed from its start."""
+    every = sorted({row["structure"] for row in assessments(home)})
+    return Sources(home).cracks(every)
 
 
 def history_of(home: Home, structure: str, crack: str) -> Crack | None:

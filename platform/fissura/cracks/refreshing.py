@@ -10,8 +10,6 @@ from fissura.store.tables import ASSESSMENTS, CHECKPOINTS, READINGS, Row
 from fissura.store.writes import commit_rows
 from fissura.widths.refreshing import refresh_widths
 
-_STRUCTURES_AT_ONCE = 100
-
 
 def refresh(home: Home) -> None:
     """Assess every structure whose evidence changed since the last refresh.
@@ -41,11 +39,10 @@ def _refresh(assessments: Snapshot, checkpoints: Snapshot, sources: Sources) -> 
     before = assessments.read(list(ASSESSMENTS.columns), within=keys.among("structure", touched))
     previous = {(row["structure"], row["crack"]): row for row in before.to_pylist()}
     rows: list[Row] = []
-    for start in range(0, len(touched), _STRUCTURES_AT_ONCE):
-        for crack in sources.cracks(touched[start : start + _STRUCTURES_AT_ONCE]):
-            was = previous.pop((crack.structure, crack.crack), None)
-            if (row := dict.fromkeys(ASSESSMENTS.columns) | assess(crack, was)) != was:
-                rows.append(row)
+    for crack in sources.cracks(touched):
+        was = previous.pop((crack.structure, crack.crack), None)
+        if (row := dict.fromkeys(ASSESSMENTS.columns) | assess(crack, was)) != was:
+            rows.append(row)
     # What remains has no evidence any more, as when a sensor is assigned to a named crack.
     rows += [{"structure": structure, "crack": crack} for structure, crack in previous]
     done = commit_rows(

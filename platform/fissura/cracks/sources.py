@@ -1,9 +1,9 @@
 """Gathering each crack's evidence from the tables."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -51,6 +51,7 @@ _TABLES = (
     REVIEWS,
     WIDTHS,
 )
+_STRUCTURES_AT_ONCE = 250
 
 
 class Sources:
@@ -116,30 +117,33 @@ class Sources:
         hidden = [self.snapshots[t.name].dataset.to_table(["structure"], theirs) for t in tables]
         return pa.concat_tables([*hidden, self._files.select(["structure"])])
 
-    def cracks(self, structures: Sequence[str], only: str | None = None) -> list[Crack]:
+    def cracks(self, structures: Sequence[str], only: str | None = None) -> Iterator[Crack]:
         """With `only`, the gauges of other cracks are not followed."""
+        for start in range(0, len(structures), _STRUCTURES_AT_ONCE):
+            yield from self._cracks(structures[start : start + _STRUCTURES_AT_ONCE], only)
+
+    def _cracks(self, structures: Sequence[str], only: str | None) -> Iterator[Crack]:
+        """The tables are read for all at once, and the gauges followed a structure at a time."""
         theirs = keys.among("structure", structures)
 
         def rows(table: Table) -> dict[str, list[Row]]:
-            found = defaultdict(list)
-            for row in self.snapshots[table.name].read(within=theirs).to_pylist():
-                found[row["structure"]].append(row)
-            return found
+            return _by_structure(self.snapshots[table.name].read(within=theirs).to_pylist())
 
         details, sensors, events = rows(STRUCTURES), rows(SENSORS), rows(EVENTS)
         stated = {(r["structure"], r["crack"]): r for own in rows(CRACKS).values() for r in own}
-        cracks: dict[tuple[str, str], Crack] = {}
+        cracks: dict[str, dict[str, Crack]] = {structure: {} for structure in structures}
 
         def crack(structure: str, name: str) -> Crack:
-            if (key := (structure, name)) not in cracks:
+            if name not in (own := cracks[structure]):
+                key = structure, name
                 limit = limit_for(stated.get(key, {}), next(iter(details[structure]), {}))
-                cracks[key] = Crack(structure, name, limit, confirmed=key in stated)
-            return cracks[key]
+                own[name] = Crack(structure, name, limit, confirmed=key in stated)
+            return own[name]
 
         for key in stated:
             crack(*key)
         checkpoints = Checkpoints(self.snapshots[READINGS.name], self._checkpoints, theirs)
-        seen, jobs = checkpoints.sensors(), []
+        seen, jobs = checkpoints.sensors(), defaultdict(list)
         for structure in structures:
             for chain in chains(seen[structure], sensors[structure], events[structure]):
                 limit = crack(structure, chain.crack).limit
@@ -147,35 +151,52 @@ class Sources:
                     chain.events, chain.installed_mm, limit.thresholds_mm if limit else ()
                 )
                 if only in (None, chain.crack):
-                    jobs.append(Job(structure, chain, setup, self._withdrawn.get(structure, [])))
-        for job, gauge in zip(jobs, checkpoints.follow(jobs), strict=True):
-            if gauge.has_readings or (job.structure, job.chain.crack) in stated:
-                watched = crack(job.structure, job.chain.crack)
-                watched.gauges.append(gauge)
-                watched.chains.append(job.chain)
-                watched.simulated |= gauge.simulated
+                    withdrawn = self._withdrawn.get(structure, [])
+                    jobs[structure].append(Job(structure, chain, setup, withdrawn))
+        gauges = checkpoints.follow([job for own in jobs.values() for job in own])
+        judges = (self.snapshots[table.name] for table in (FINDINGS, PROMOTIONS, REVIEWS))
+        judged = _by_structure(verdicts(self._files.filter(theirs), *judges))
+        measured = _by_structure(self.snapshots[WIDTHS.name].read(where=theirs).to_pylist())
+        for structure in structures:
+            for job, gauge in zip(jobs[structure], gauges, strict=False):
+                if gauge.has_readings or (structure, job.chain.crack) in stated:
+                    watched = crack(structure, job.chain.crack)
+                    watched.gauges.append(gauge)
+                    watched.chains.append(job.chain)
+                    watched.simulated |= gauge.simulated
+            named = partial(crack, structure)
+            _add_inspections(named, judged[structure], measured[structure], events[structure])
+            for one in cracks.pop(structure).values():
+                if one.confirmed or one.gauges or one.verdicts or one.photo_widths:
+                    yield one
         self.new_checkpoints += checkpoints.changed
 
-        judges = (self.snapshots[table.name] for table in (FINDINGS, PROMOTIONS, REVIEWS))
-        dismissed = set()  # A person saw no crack, so what was measured is none.
-        for verdict in verdicts(self._files.filter(theirs), *judges):
-            if verdict["reviewed_by"] and not verdict["damaged"]:
-                dismissed.add(verdict["sha256"])
-            inspected = crack(verdict["structure"], verdict["crack"] or NO_CRACK)
-            repairs = _repairs(inspected, events[verdict["structure"]])
-            if all((verdict["time"] or verdict["recorded_at"]) >= time for time in repairs):
-                inspected.verdicts.append(verdict)
-                inspected.simulated |= verdict["simulated"]
-        for row in self.snapshots[WIDTHS.name].read(where=theirs).to_pylist():
-            photographed = crack(row["structure"], row["crack"] or NO_CRACK)
-            repairs = _repairs(photographed, events[row["structure"]])
-            taken = row["time"] or row["measured_at"]
-            is_crack = row["width_mm"] is not None and row["sha256"] not in dismissed
-            if is_crack and all(taken >= time for time in repairs):
-                photographed.photo_widths.append(row)
-        return [
-            c for c in cracks.values() if c.confirmed or c.gauges or c.verdicts or c.photo_widths
-        ]
+
+def _by_structure(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    found = defaultdict(list)
+    for row in rows:
+        found[row["structure"]].append(row)
+    return found
+
+
+def _add_inspections(
+    named: Callable[[str], Crack], judged: list[Row], measured: list[Row], events: list[Row]
+) -> None:
+    """Give one structure's cracks their verdicts, and the widths from their photos."""
+    dismissed = set()  # A person saw no crack, so what was measured is none.
+    for verdict in judged:
+        if verdict["reviewed_by"] and not verdict["damaged"]:
+            dismissed.add(verdict["sha256"])
+        crack = named(verdict["crack"] or NO_CRACK)
+        taken = verdict["time"] or verdict["recorded_at"]
+        if all(taken >= time for time in _repairs(crack, events)):
+            crack.verdicts.append(verdict)
+            crack.simulated |= verdict["simulated"]
+    for row in measured:
+        crack, taken = named(row["crack"] or NO_CRACK), row["time"] or row["measured_at"]
+        is_crack = row["width_mm"] is not None and row["sha256"] not in dismissed
+        if is_crack and all(taken >= time for time in _repairs(crack, events)):
+            crack.photo_widths.append(row)
 
 
 def _repairs(crack: Crack, events: Sequence[Row]) -> list[datetime]:

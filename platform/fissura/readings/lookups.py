@@ -47,13 +47,12 @@ def _scan(readings: Snapshot, columns: Sequence[str], where: pc.Expression) -> I
     """As `Snapshot.read`, a slice at a time."""
     where = where if readings.shown is None else where & readings.shown
     waiting, count = [], 0
-    for file in readings.dataset.get_fragments(where) if readings.parts else ():
-        for group in file.split_by_row_group(where, READINGS.schema):
-            waiting.append(group)
-            count += group.row_groups[0].num_rows
-            if count >= piles.SLICE_ROWS:
-                yield _read(readings, waiting, columns, where)
-                waiting, count = [], 0
+    for group in readings.row_groups(where):
+        waiting.append(group)
+        count += group.row_groups[0].num_rows
+        if count >= piles.SLICE_ROWS:
+            yield _read(readings, waiting, columns, where)
+            waiting, count = [], 0
     if waiting:
         yield _read(readings, waiting, columns, where)
 

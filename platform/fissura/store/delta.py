@@ -73,6 +73,11 @@ class Snapshot:
         rows = rows if where is None else rows.filter(where)
         return rows.select(columns or rows.column_names)
 
+    def row_groups(self, where: pc.Expression | None = None) -> Iterator[ds.Fragment]:
+        """Those that may hold such rows. Each is small enough to read at once."""
+        for file in self.dataset.get_fragments(where) if self.parts else ():
+            yield from file.split_by_row_group(where, self.table.schema)
+
     def count(self) -> int:
         if self.table.repeats_keys:
             return len(self.read(self.table.key))

@@ -52,8 +52,8 @@ def batches(home: Home, table: Table) -> Iterator[pa.Table]:
     yield (
         table.schema.empty_table() if files is None else describe(table.schema.empty_table(), files)
     )
-    for fragment in snapshot.dataset.get_fragments():
-        rows = fragment.to_table(table.schema, filter=snapshot.shown)
+    for group in snapshot.row_groups():
+        rows = group.to_table(table.schema, filter=snapshot.shown)
         yield rows if files is None else describe(rows, files)
 
 

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-import pyarrow.compute as pc
-
 from fissura.store import keys, views
+from fissura.store.cells import Cells
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
 from fissura.store.tables import (
@@ -43,7 +42,7 @@ def refresh_widths(home: Home) -> None:
         if not marks:
             return
         stored = {row["basis"]: row for row in snapshot.read(list(WIDTHS.columns)).to_pylist()}
-        load = partial(_survey, sources[0])
+        load = partial(_survey, Cells(sources[0], "survey"))
         rows = [
             row for photos in _by_crack(*sources) for row in measured_rows(photos, load, stored)
         ]
@@ -73,10 +72,8 @@ def _by_crack(
     yield from cracks.values()
 
 
-def _survey(surveyed: Snapshot, dataset: str, sha256: str, model: str) -> surveys.Survey:
-    where = (pc.field("dataset") == dataset) & (pc.field("sha256") == sha256)
-    found = surveyed.read(["survey"], where & (pc.field("model") == model))
-    return surveys.decode(found["survey"][0].as_py())
+def _survey(encoded: Cells, *key: str) -> surveys.Survey:
+    return surveys.decode(encoded[key])
 
 
 def _key(row: Row) -> tuple[str, ...]:
