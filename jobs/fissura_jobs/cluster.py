@@ -25,8 +25,10 @@ _ENVIRONMENT = {
     "RAY_ENABLE_AUTO_CONNECT": "0",  # Or a call after a shutdown would start Ray unguarded.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_AIR_NEW_OUTPUT": "0",  # Tune would print a banner, whatever its verbosity.
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",  # How late it sees that a run has ended.
     "TUNE_GLOBAL_CHECKPOINT_S": "2",  # How much of a killed sweep is done again.
 }
+WORTH_STARTING_S = 90  # Of work that is left. Ray takes about eight seconds to start and stop.
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 # Or glibc hands each batch's tensors back to the system, which makes training a third slower.
 REUSED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(2 << 30)}

@@ -21,8 +21,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 Better = Literal["processes", "ray"] | None
 
-# Ray takes about eight seconds to start and stop, and plain processes one.
-_WORTH_RAY_S, _WORTH_PROCESSES_S = 90, 1.5
+_WORTH_PROCESSES_S = 1.5  # They take about a second to start.
 _TRIAL_S = 0.7
 _LONG_TASKS_A_CORE = 50
 _SPARE_TASKS = 8  # For the cores to go on with during a commit.
@@ -64,7 +63,7 @@ def _on_threads(
             # Small files keep the threads waiting for Python's lock. Large ones do not.
             idle_s = spent_s - (os.times().user - used) / cores
             left = (count - done - cores - 1) / done if spent_s > _TRIAL_S and not better else 0
-            if spent_s * left > _WORTH_RAY_S and done > cores and cluster.has_extra():
+            if spent_s * left > cluster.WORTH_STARTING_S and done > cores and cluster.has_extra():
                 better = "ray"
             elif idle_s * left > _WORTH_PROCESSES_S and idle_s > spent_s / 4 and done > cores:
                 better = "processes"

@@ -64,7 +64,7 @@ def test_a_job_that_proves_long_moves_and_does_each_task_once(
     monkeypatch.setattr(cluster, "is_wanted", lambda _: False)
     monkeypatch.setattr(tasks, "_TRIAL_S", 0)
     monkeypatch.setattr(tasks, "_WORTH_PROCESSES_S", worth_processes_s)
-    monkeypatch.setattr(tasks, "_WORTH_RAY_S", worth_ray_s)
+    monkeypatch.setattr(cluster, "WORTH_STARTING_S", worth_ray_s)
     numbers = list(range(20 * os.cpu_count()))
     done, places = zip(*tasks.Tasks(home, None)(work, numbers, len(numbers)), strict=True)
     assert (list(done), places[0], places[-1]) == (numbers, "this process", expected)

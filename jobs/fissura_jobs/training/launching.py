@@ -4,15 +4,18 @@ import logging
 import threading
 import uuid
 from concurrent.futures import Future
+from typing import Any
 
 import ray
 import ray.train
 from ray.train.backend import Backend, BackendConfig
 from ray.train.collective import broadcast_from_rank_zero
+from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from fissura.errors import FissuraError
 from fissura.store import places
+from fissura_jobs import cluster
 from fissura_jobs.training.workers import Work
 
 _RESTARTS = 3
@@ -29,6 +32,14 @@ class _OwnGroup(BackendConfig):
     @property
     def backend_cls(self) -> type[Backend]:
         return _Backend
+
+
+class _Trainer(DataParallelTrainer):
+    def _create_default_callbacks(self) -> list[Any]:
+        """The cleaner asks Ray's dashboard. Where there is none, it delays the end by 12 s."""
+        every = super()._create_default_callbacks()
+        unwanted = PlacementGroupCleanerCallback if cluster.is_own() else ()
+        return [callback for callback in every if not isinstance(callback, unwanted)]
 
 
 def runs_at_once(workers: int, gpu: bool) -> int:
@@ -48,7 +59,7 @@ def on_ray_train(work: Work) -> list[Future[None]]:
     """Workers that die are replaced, and go on from the run's checkpoint."""
     logging.getLogger("ray.train").setLevel(logging.ERROR)
     filesystem, path = places.for_arrow(work.folder / "ray")
-    trainer = DataParallelTrainer(
+    trainer = _Trainer(
         _do,
         train_loop_config={"work": work},
         backend_config=_OwnGroup(),
