@@ -14,16 +14,15 @@ from typing import Any
 
 import loky
 import numpy as np
-import pyarrow as pa
 
 import fissura_jobs
 from benchmarks.speed import inputs
 from benchmarks.speed.sides import heading, row
-from fissura.media import archives, fetching, storing
+from fissura.media import archives, fetching, stamps, storing
 from fissura.models.inputs import select
 from fissura.store.delta import Snapshot
 from fissura.store.home import Home
-from fissura.store.tables import FEATURES, TEXT
+from fissura.store.tables import FEATURES
 from fissura_jobs import cluster
 from fissura_jobs.training.plan import Data, Plan
 
@@ -49,7 +48,7 @@ def ingests(scratch: Path) -> None:
             inputs.settle()
             ours, bare = Home(files.with_name("ours")), Home(files.with_name("bare"))
             tasks = list(storing.batches(archives.list_entries(files), lambda entry: entry.size))
-            work = partial(fetching.run, bare, "sound", pa.array([], TEXT))
+            work = partial(fetching.run, bare, "sound", stamps.Hashes())
             ours_s, _ = _timed(fissura_jobs.ingest, files, home=ours)
             bare_s, results = _timed(lambda *given: list(pool.map(*given)), work, tasks)
             staged = sum(part.rows for _, one in results for part in one.parts.values())

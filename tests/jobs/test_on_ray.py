@@ -21,7 +21,7 @@ from fissura.store.delta import Snapshot
 from fissura.store.tables import TAPS
 from fissura.taps.features import TapSettings
 from fissura_jobs import cluster, tasks
-from fissura_jobs.training import progress
+from fissura_jobs.training import loop, progress
 from support import samples
 from support.commands import eventually
 
@@ -65,9 +65,39 @@ def test_a_job_that_proves_long_moves_and_does_each_task_once(
     monkeypatch.setattr(tasks, "_TRIAL_S", 0)
     monkeypatch.setattr(tasks, "_WORTH_PROCESSES_S", worth_processes_s)
     monkeypatch.setattr(cluster, "WORTH_STARTING_S", worth_ray_s)
-    numbers = list(range(20 * os.cpu_count()))
+    numbers = list(range(100 * os.cpu_count()))
     done, places = zip(*tasks.Tasks(home, None)(work, numbers, len(numbers)), strict=True)
-    assert (list(done), places[0], places[-1]) == (numbers, "this process", expected)
+    assert (list(done), places[0], {*places}) == (numbers, "this process", {places[0], expected})
+
+
+def test_a_plain_process_that_dies_ends_the_job_with_a_message(home, monkeypatch):
+    def work(_, driver=os.getpid()):  # noqa: B008
+        time.sleep(0.05) if os.getpid() == driver else os._exit(1)
+
+    monkeypatch.setattr(cluster, "is_wanted", lambda _: False)
+    with pytest.raises(fissura.FissuraError, match="A worker process died"):
+        list(tasks.Tasks(home, None)(work, range(2000), 2000))
+
+
+def test_a_training_run_moves_to_ray_only_if_it_is_long_and_ends_the_same(demo_home, monkeypatch):
+    from fissura_jobs.training import launching
+
+    launched, launch, weights = [], launching.on_ray_train, []
+    monkeypatch.setattr(cluster, "is_wanted", lambda _: False)
+    monkeypatch.setattr(loop, "_SAVE_EVERY_S", 0)
+    monkeypatch.setattr(
+        launching,
+        "on_ray_train",
+        lambda work: launched.append(len(progress.read(work.folder))) or launch(work),
+    )
+    before = torch.get_num_threads(), torch.get_rng_state().tolist()
+    for worth_s in (999, 0):
+        monkeypatch.setattr(cluster, "WORTH_STARTING_S", worth_s)
+        name = fissura_jobs.train("tap", dataset="simulated", epochs=3, home=demo_home)["model"]
+        weights.append(safetensors.numpy.load_file(demo_home.models / name / "weights.safetensors"))
+    assert launched == [1]
+    np.testing.assert_equal(*weights)
+    assert (torch.get_num_threads(), torch.get_rng_state().tolist()) == before
 
 
 def test_a_task_that_kills_every_worker_ends_the_job(home, monkeypatch):

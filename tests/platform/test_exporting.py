@@ -1,5 +1,6 @@
 import csv
 import json
+from datetime import UTC, datetime
 
 import fastparquet
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 import pytest
 
 import fissura
-from fissura.store.tables import TABLES
+from fissura.readings.storing import store_readings
+from fissura.store import parts
+from fissura.store.tables import READINGS, TABLES
 from support import samples
 
 
@@ -44,6 +47,18 @@ def test_text_stays_text_in_spreadsheets(home, tmp_path):
     assert (row["structure"], row["latitude"]) == ("'=1+1", "-3.5")
     cells = openpyxl.load_workbook(tmp_path / "s.xlsx").active[2][:3]
     assert [(c.value, c.data_type) for c in cells] == [("=1+1", "s"), ("{=2+2}", "s"), (-3.5, "n")]
+
+
+def test_a_csv_has_one_header_and_iso_times_however_many_pieces(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "_GROUP_ROWS", 2)
+    times = [datetime(1969, 12, 31, 23, 59, second, 250, UTC) for second in range(5)]
+    rows = [{"structure": "B", "sensor": "-s", "time": time, "opening_mm": 1} for time in times]
+    store_readings(home, READINGS.rows(rows))
+    fissura.export("readings", tmp_path / "r.csv", home=home)
+    read = csv.DictReader((tmp_path / "r.csv").read_text().splitlines())
+    assert [(row["sensor"], row["time"], row["drivers"]) for row in read] == [
+        ("'-s", f"1969-12-31T23:59:0{second}.000250Z", "") for second in range(5)
+    ]
 
 
 def test_geojson_has_longitude_first(home, tmp_path):

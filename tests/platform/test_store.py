@@ -9,11 +9,12 @@ import pytest
 import fissura
 from fissura.readings.frontier import Frontier
 from fissura.readings.storing import store_readings
-from fissura.store import delta, logs, merging, places
+from fissura.store import delta, logs, merging, parts, places
+from fissura.store.cells import Cells
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
-from fissura.store.tables import CONSUMERS, CRACKS, READINGS, TABLES
-from fissura.store.writes import commit_rows, correct
+from fissura.store.tables import CONSUMERS, CRACKS, READINGS, SURVEYS, TABLES
+from fissura.store.writes import add_new, commit_rows, correct
 from support import samples
 from support.commands import eventually
 
@@ -43,6 +44,16 @@ def test_a_correction_keeps_omitted_columns_and_the_old_row(home):
     snapshot = Snapshot(home, CRACKS)
     assert snapshot.read()["limit_mm"].to_pylist() == [0.2]
     assert sorted(snapshot.dataset.to_table()["limit_mm"].to_pylist()) == [0.2, 0.3]
+
+
+def test_a_cell_is_found_in_any_row_group_of_any_part(home, monkeypatch):
+    monkeypatch.setattr(parts, "_GROUP_ROWS", 3)
+    stored = {("d", str(n * 7 % 20), "m"): bytes([n]) for n in range(20)}
+    rows = [dict(zip(SURVEYS.key, key, strict=True), survey=one) for key, one in stored.items()]
+    for some in (rows[:11], rows[11:]):
+        add_new(home, SURVEYS, SURVEYS.rows(some))
+    cells = Cells(Snapshot(home, SURVEYS), "survey")
+    assert {key: cells[key] for key in sorted(stored)} == stored
 
 
 def test_a_stale_snapshot_commits_neither_rows_nor_marks(home):

@@ -71,10 +71,10 @@ def train(
 
 def _here(plan: Plan, folder: Place, gpu: bool, while_short: bool) -> Run:
     """In this process. `while_short`, it stops once the rest is seen to be worth starting Ray."""
-    from fissura_jobs.training.learning import learn  # Torch is slow to load.
+    from fissura_jobs.training import learning  # Torch is slow to load.
 
     began_s = time.monotonic()
-    with closing(learn(plan, folder, gpu)) as run:
+    with learning.torch_as_found(), closing(learning.learn(plan, folder, gpu)) as run:
         for number, epochs in enumerate(run):
             yield epochs
             took_s, began_s = time.monotonic() - began_s, time.monotonic()

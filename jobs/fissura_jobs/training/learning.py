@@ -1,6 +1,7 @@
 """From a plan to a trained graph in a folder. With or without Ray, each process runs this."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
@@ -51,6 +52,17 @@ def learn(plan: Plan, folder: Place, gpu: bool, threads: int = 0) -> Generator[l
                 save(network, lesson, plan, folder)
             progress.write(folder, epochs)
         yield epochs
+
+
+@contextmanager
+def torch_as_found() -> Iterator[None]:
+    """For a user's own process. `learn` sets torch's seed and its number of threads."""
+    threads = torch.get_num_threads()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def uses_mixed_precision(plan: Plan, gpu: bool) -> bool:

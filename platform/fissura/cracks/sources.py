@@ -103,8 +103,10 @@ class Sources:
             elif name == PROMOTIONS.name:
                 rows = self._files
             elif name in (FILES.name, WIDTHS.name):  # A file also leaves where it was before.
-                changed = keys.near(snapshot.dataset.to_table(list(FILE_KEY), newer), FILE_KEY)
-                rows = snapshot.dataset.to_table(["structure"], changed)
+                placed = pc.field("structure").is_valid()
+                if len(rows := snapshot.dataset.to_table([*FILE_KEY, "structure"], placed)):
+                    changed = snapshot.dataset.to_table(list(FILE_KEY), newer)
+                    rows = rows.filter(keys.near(changed, FILE_KEY))
             else:
                 rows = snapshot.read(["structure"], newer)
             touched.update(pc.unique(rows["structure"]).to_pylist())

@@ -1,7 +1,7 @@
 """From the bytes of recordings and photos to rows of the feature tables."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -65,7 +65,7 @@ def encode_settings(settings: Settings) -> str:
 
 
 def extract(
-    kind: str, batch: Sequence[Media], settings: Settings | None = None
+    kind: str, batch: Iterable[Media], settings: Settings | None = None
 ) -> tuple[pa.Table, Outcome]:
     """Feature rows for files of one kind. An unreadable file does not stop the others."""
     settings = settings or DEFAULT_SETTINGS[kind]
@@ -73,6 +73,8 @@ def extract(
     rows: list[Row] = []
     outcome = Outcome()
     for media in batch:
+        if media.key in outcome.rows:  # A copy.
+            continue
         try:
             if not media.data:
                 raise FissuraError(EMPTY)

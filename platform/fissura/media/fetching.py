@@ -5,16 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from fissura.errors import FissuraError
 from fissura.executing import Executor
 from fissura.media import storing
 from fissura.media.archives import Entry, Reader, load
 from fissura.media.extracting import Media, kind_of
+from fissura.media.stamps import Hashes
 from fissura.store.home import Home
-from fissura.store.tables import TEXT
+from fissura.store.tables import FEATURES
 
 _TASKS_A_CORE, _LEAST_TASK_BYTES = 4, 1 << 20
 
@@ -27,7 +25,7 @@ class Fetched(NamedTuple):
 
 
 def fetch(
-    home: Home, dataset: str, entries: Sequence[Entry], known: pa.Array, execute: Executor
+    home: Home, dataset: str, entries: Sequence[Entry], known: Hashes, execute: Executor
 ) -> Iterator[Fetched]:
     """One for each entry, in order. Files whose hash is `known` are not staged."""
     share = sum(entry.size for entry in entries) // (_TASKS_A_CORE * (os.cpu_count() or 1))
@@ -40,16 +38,21 @@ def fetch(
 
 
 def run(
-    home: Home, dataset: str, known: pa.Array, entries: Sequence[Entry]
+    home: Home, dataset: str, known: Hashes, entries: Sequence[Entry]
 ) -> tuple[list[str | FissuraError], storing.Staged]:
-    hashes: list[str | FissuraError] = []
-    files = []
-    for entry in load(entries):
-        if entry.problem:
-            hashes.append(FissuraError(entry.problem))
-        else:
-            files.append((str(kind_of(entry.path)), media := Media.of(dataset, entry.spot)))
-            hashes.append(media.sha256)
-    own = pa.array([media.sha256 for _, media in files], TEXT)
-    stored = set(known.filter(pc.is_in(known, own)).to_pylist())
-    return hashes, storing.stage(home, [file for file in files if file[1].sha256 not in stored])
+    """Each file is read, hashed and decoded before the next, while it is in the cache."""
+    hashes: dict[int, str | FissuraError] = {}
+    kinds = [kind_of(entry.path) for entry in entries]
+
+    def new(kind: str) -> Iterator[Media]:
+        own = [number for number, its in enumerate(kinds) if its == kind]
+        for number, entry in zip(own, load([entries[n] for n in own]), strict=True):
+            if entry.problem:
+                hashes[number] = FissuraError(entry.problem)
+                continue
+            hashes[number] = (media := Media.of(dataset, entry.spot)).sha256
+            if media.sha256 not in known:
+                yield media
+
+    staged = storing.stage(home, {kind: new(kind) for kind in FEATURES})
+    return [hashes[number] for number in range(len(entries))], staged

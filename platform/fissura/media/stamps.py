@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,6 +12,17 @@ from fissura.store.delta import Snapshot
 from fissura.store.home import Home
 from fissura.store.tables import FILES, STAMPS, TEXT, Row
 from fissura.store.writes import add_new
+
+
+class Hashes:
+    """A set that is small, and quick to send to a worker."""
+
+    def __init__(self, hashes: Sequence[str] = ()) -> None:
+        self._sorted = np.sort(np.array(hashes, "S64"))
+
+    def __contains__(self, sha256: str) -> bool:
+        place = self._sorted.searchsorted(wanted := sha256.encode())
+        return bool(place < len(self._sorted) and self._sorted[place] == wanted)
 
 
 class Recalled(NamedTuple):
@@ -22,7 +34,7 @@ class Recalled(NamedTuple):
 
     hashes: list[str | None]
     is_settled: list[bool]
-    others: pa.Array
+    others: Hashes
 
 
 def recall(home: Home, dataset: str, described: Sequence[tuple[Entry, Row]]) -> Recalled:
@@ -43,7 +55,7 @@ def recall(home: Home, dataset: str, described: Sequence[tuple[Entry, Row]]) -> 
         )
         is_settled &= is_same.to_numpy(zero_copy_only=False)
     others = stored["sha256"].filter(pc.invert(pc.is_in(stored["sha256"], rows["sha256"])))
-    return Recalled(rows["sha256"].to_pylist(), is_settled.tolist(), others.combine_chunks())
+    return Recalled(rows["sha256"].to_pylist(), is_settled.tolist(), Hashes(others.to_pylist()))
 
 
 def remember(home: Home, dataset: str, hashes: Iterable[tuple[str | None, str]]) -> None:

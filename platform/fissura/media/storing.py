@@ -1,6 +1,6 @@
 """Storing a batch of recordings and photos, from an archive or from a stream."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -63,15 +63,14 @@ def batches(
         yield batch
 
 
-def stage(home: Home, files: Sequence[tuple[str, Media]]) -> Staged:
-    """Extract and write the features of files, each with its kind."""
+def stage(home: Home, files: Mapping[str, Iterable[Media]]) -> Staged:
+    """Extract and write the features of files, which are given by kind."""
     staged = Staged({}, Outcome())
-    for kind, table in FEATURES.items():
-        if own := {media.key: media for its_kind, media in files if its_kind == kind}:
-            rows, outcome = extract(kind, list(own.values()))
-            staged.outcome.update(outcome)
-            if len(rows):
-                staged.parts[kind] = write_part(home, table, rows)
+    for kind, own in files.items():
+        rows, outcome = extract(kind, own)
+        staged.outcome.update(outcome)
+        if len(rows):
+            staged.parts[kind] = write_part(home, FEATURES[kind], rows)
     return staged
 
 
@@ -81,8 +80,10 @@ def store_media(
     """Stage what is new in this process, and record all."""
     items = [item for item, _ in files]
     known = _known(home, items)
-    new = [(item.kind, Media(*item.key, data)) for item, data in files if item.key not in known]
-    staged = [stage(home, batch) for batch in batches(new, lambda file: len(file[1].data))]
+    staged = []
+    for kind in FEATURES:
+        new = (Media(*i.key, data) for i, data in files if i.kind == kind and i.key not in known)
+        staged += [stage(home, {kind: some}) for some in batches(new, lambda one: len(one.data))]
     return record(home, items, staged, progress, reject)
 
 

@@ -1,6 +1,7 @@
 """The ways to add rows. Each is one commit, and changes nothing when repeated."""
 
 import itertools
+import operator
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -96,14 +97,16 @@ def correct(
     """
     if not changes and not progress:
         return []
+    key_of, blank = operator.itemgetter(*table.key), dict.fromkeys(table.columns)
+    key_schema = pa.schema({name: table.columns[name] for name in table.key})
+    near = keys.near(pa.Table.from_pylist(changes, key_schema), table.key)
     for snapshot in attempts(home, table):
-        near = keys.near(table.rows(changes), table.key)
         stored = snapshot.read(list(table.columns), within=near)
-        before = {tuple(row[name] for name in table.key): row for row in stored.to_pylist()}
+        before = {key_of(row): row for row in stored.to_pylist()}
         after = dict(before)
         for change in changes:
-            key = tuple(change[name] for name in table.key)
-            after[key] = after.get(key, dict.fromkeys(table.columns)) | change
+            key = key_of(change)
+            after[key] = after.get(key, blank) | change
         changed = [row for key, row in after.items() if _differs(row, before.get(key))]
         if commit_rows(snapshot, table.rows(changed), progress and progress(snapshot)):
             break

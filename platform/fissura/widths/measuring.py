@@ -61,6 +61,8 @@ def measure_pending(
     Examples for training are passed over: photos with no structure or scale that have a label or
     are a single tile.
     """
+    if not Snapshot(home, PHOTOS).parts:
+        return 0
     stated = pc.field("structure").is_valid() | pc.field("mm_per_px").is_valid()
     may_be = (pc.field("kind") == "photo") & (stated | pc.field("label").is_null())
     files = Snapshot(home, FILES).read(where=may_be, within=where)
