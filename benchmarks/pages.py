@@ -1,7 +1,6 @@
 """How long each page takes on the demo and with ten thousand structures, and the memory."""
 
 import re
-import shutil
 import statistics
 import subprocess
 import time
@@ -12,10 +11,11 @@ from functools import cache
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 import fissura
 from benchmarks import portfolios
+from benchmarks.browser import chromium
 from benchmarks.public import row
 from benchmarks.timing import FISSURA
 from fissura.cracks import details
@@ -25,7 +25,6 @@ from fissura_stack.pages import pages
 from fissura_stack.processes import choose_port
 
 _ROUNDS = 5
-_FLAGS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 # The large home holds the demo's bridges too, so both show the same structure and crack.
 _VIEWS = {
     "Portfolio": "?",
@@ -56,10 +55,7 @@ def main(folder: Path) -> None:
 def compare(*homes: Home) -> None:
     seconds = defaultdict(list)
     with ExitStack() as stack:
-        browser = stack.enter_context(sync_playwright()).chromium.launch(
-            executable_path=shutil.which("chromium"), args=_FLAGS
-        )
-        page, addresses = browser.new_page(viewport={"width": 1366, "height": 768}), {}
+        page, addresses = stack.enter_context(chromium()), {}
         for home in homes:
             stack.enter_context(pages(home, port := choose_port(), None))
             addresses[home] = f"http://127.0.0.1:{port}/"

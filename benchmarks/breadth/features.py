@@ -96,9 +96,7 @@ STORED = (
     ),
     Feature("marker out.pdf", "fissura.print_markers", "'out.pdf'"),
     Feature("photos unplaced", "fissura.unplaced_photos"),
-    Feature(
-        "photos place 1.jpg --structure K", "fissura.place_photo", "'1.jpg', structure='K'"
-    ),
+    Feature("photos place 1.jpg --structure K", "fissura.place_photo", "'1.jpg', structure='K'"),
     _export("readings", "parquet"),
     _export("readings", "csv"),
     _export("taps", "parquet"),
