@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 for part in sys.argv[1:] or (
+    "interfaces",
     "ingest",
     "score",
     "on_ray",

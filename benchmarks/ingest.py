@@ -1,7 +1,6 @@
 """Times `fissura ingest` beside a plain Ray Data pipeline, on simulated files of many shapes."""
 
 import shutil
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -47,7 +46,7 @@ def main(scratch: Path, cases: Sequence[Case] = CASES) -> None:
         (folder := scratch / "case").mkdir()
         more.append(_measure(case, folder))
         shutil.rmtree(folder)
-    heading("ingest", "tables against the files", "again, with 1% more", "from Python")
+    heading("ingest", "tables against the files", "again, with 1% more")
     for cells in more:
         row(*cells)
 
@@ -66,14 +65,9 @@ def _measure(case: Case, folder: Path) -> list[object]:
         checks.features(kind, home, "sound", features)
     else:
         row(case, first := timed(ours), "", "")
-    cells: list[object] = [case, f"{size(home / 'tables') / size(files):.2f}x", "", ""]
+    cells: list[object] = [case, f"{size(home / 'tables') / size(files):.2f}x", ""]
     if not case.packed and (case.count >= _AGAIN_FROM or case.what == "12 MP"):
         inputs.write(case.what, case.count // 100, files, first=case.count)
         again = timed(ours)
         cells[2] = f"{again.seconds:.2f} s, {again.seconds / first.seconds:.0%} of the first"
-    elif case.count <= 1000:
-        call = (
-            "import sys, fissura_jobs as j; j.ingest(sys.argv[1], label='sound', home=sys.argv[2])"
-        )
-        cells[3] = timed([sys.executable, "-c", call, files, folder / "other"])
     return cells

@@ -13,7 +13,7 @@ _CASES = (("taps", 500), ("taps", 10_000), ("taps", 100_000), ("tiles", 1000), (
 
 def main(scratch: Path) -> None:
     demo = scratch / "demo"
-    print(f"The demo took {timed([FISSURA, 'demo', '--no-serve', '--home', demo])}.")
+    timed([FISSURA, "demo", "--no-serve", "--home", demo])
     heading("work", "Fissura", "baseline", "ratio")
     for what, count in _CASES:
         folder, kind = scratch / "case", what.replace("tiles", "photos")

@@ -1,1 +1,1 @@
-"""Every feature through each interface that has it, on a small input and a large one."""
+"""The parts of the benchmark of interfaces."""

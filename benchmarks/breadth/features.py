@@ -10,6 +10,10 @@ class Feature(NamedTuple):
     function: str
     arguments: str = ""
     status: int = 0
+    about: str = ""
+
+    def __str__(self) -> str:
+        return f"`{self.command.replace(' --kafka KAFKA', '')}`{self.about}"
 
     @property
     def is_job(self) -> bool:
@@ -31,6 +35,7 @@ def _streamed(path: str) -> tuple[Feature, Feature]:
             "stream run --until-idle --kafka KAFKA",
             "fissura_streaming.run",
             "until_idle=True, kafka='KAFKA'",
+            about=f" of {path}",
         ),
     )
 
