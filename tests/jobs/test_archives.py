@@ -12,7 +12,9 @@ import pytest
 
 import fissura
 from fissura.media import fetching, holders, storing
+from fissura.photos import images
 from fissura.store.buckets import S3Path
+from fissura.taps import audio
 from fissura_jobs import ingest
 from support import commands, samples
 
@@ -75,7 +77,8 @@ def test_a_file_that_is_not_read_again_is_still_corrected_and_brought_back(home,
 
 def test_a_moved_archive_is_hashed_but_not_extracted_again(home, tmp_path, monkeypatch):
     ingest(samples.write(tmp_path / "in", FILES), home=home)
-    monkeypatch.delattr(storing, "extract")
+    for decoder in (audio, images):
+        monkeypatch.delattr(decoder, "decode")
     assert (
         ingest((tmp_path / "in").rename(tmp_path / "moved"), dataset="in", home=home)["skipped"]
         == 2

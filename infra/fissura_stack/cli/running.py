@@ -54,7 +54,6 @@ def command(
                 click.echo("Interrupted. Run the same command again to finish.", err=True)
                 sys.exit(130)
             click.echo(json.dumps(result, indent=2) if as_json else "\n".join(show(result)))
-            gc.freeze()  # Or Python would sift all that was imported, on its way out.
             sys.exit(_exit_status(result, done))
 
         return click.command(name)(run)

@@ -9,6 +9,8 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+import loky
+
 from fissura.errors import FissuraError
 from fissura.models.card import Epoch
 from fissura.store.home import Home, HomeLike
@@ -18,7 +20,7 @@ from fissura_jobs.training import progress, recipes
 from fissura_jobs.training.finishing import Trained, publish
 from fissura_jobs.training.folders import run_folder
 from fissura_jobs.training.plan import Data, Plan
-from fissura_jobs.training.workers import follow
+from fissura_jobs.training.workers import MOST_THREADS, follow
 
 log = logging.getLogger(__name__)
 
@@ -73,8 +75,9 @@ def _here(plan: Plan, folder: Place, gpu: bool, while_short: bool) -> Run:
     """In this process. `while_short`, it stops once the rest is seen to be worth starting Ray."""
     from fissura_jobs.training import learning  # Torch is slow to load.
 
-    began_s = time.monotonic()
-    with learning.torch_as_found(), closing(learning.learn(plan, folder, gpu)) as run:
+    # As many threads as on Ray, so that the moment of a move does not show in the weights.
+    threads, began_s = min(loky.cpu_count(), MOST_THREADS), time.monotonic()
+    with learning.torch_as_found(), closing(learning.learn(plan, folder, gpu, threads)) as run:
         for number, epochs in enumerate(run):
             yield epochs
             took_s, began_s = time.monotonic() - began_s, time.monotonic()

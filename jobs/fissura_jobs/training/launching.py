@@ -16,10 +16,9 @@ from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 from fissura.errors import FissuraError
 from fissura.store import places
 from fissura_jobs import cluster
-from fissura_jobs.training.workers import Work
+from fissura_jobs.training.workers import MOST_THREADS, Work
 
 _RESTARTS = 3
-_MOST_THREADS = 8
 
 
 class _Backend(Backend):
@@ -52,7 +51,7 @@ def runs_at_once(workers: int, gpu: bool) -> int:
 
 def threads_each(workers: int) -> int:
     cores = [node["Resources"].get("CPU") for node in ray.nodes() if node["Alive"]]
-    return max(min(int(min(filter(None, cores))) // workers, _MOST_THREADS), 1)
+    return max(min(int(min(filter(None, cores))) // workers, MOST_THREADS), 1)
 
 
 def on_ray_train(work: Work) -> list[Future[None]]:

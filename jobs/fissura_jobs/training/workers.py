@@ -17,6 +17,8 @@ from fissura.store.places import Place
 from fissura_jobs.training import progress
 from fissura_jobs.training.plan import Plan
 
+MOST_THREADS = 8
+
 
 @dataclass(frozen=True)
 class Work:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 def numbered(rows: pa.Table, key: Sequence[str], name: str = "row") -> pa.Table:
     """The keys, each with the number of its row."""
-    return rows.select(key).append_column(name, pa.array(np.arange(len(rows))))
+    # Not NumPy's: a join's thread that let go of that while Python ended would abort the process.
+    return rows.select(key).append_column(name, pa.arange(0, len(rows)))
 
 
 def positions(rows: pa.Table, other: pa.Table, key: Sequence[str]) -> pa.ChunkedArray:
