@@ -17,14 +17,14 @@ def main(scratch: Path) -> None:
     commands = [dict(zip(names, calling.commands(one), strict=True)) for one in both]
     _show("command", commands)
     functions = [dict(zip(names, calling.functions(one), strict=True)) for one in both]
-    _check(functions, commands)
     _show("its function", functions)
     jobs = [feature for feature in STORED if feature.is_job]
     submitted = [dict(zip(map(str, jobs), calling.jobs(one, jobs), strict=True)) for one in both]
-    _check(submitted, commands)
     _show("`ray job submit`", submitted)
     _show("dashboard", [dict(visiting.visit(one)) for one in both])
     exports.compare_with_pandas(both)
+    _check(functions, commands)
+    _check(submitted, commands)
 
 
 def _check(these: Iterable[dict[str, Timing]], commands: Iterable[dict[str, Timing]]) -> None:

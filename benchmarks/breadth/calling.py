@@ -15,6 +15,8 @@ from benchmarks.streams.server import Kafka
 from benchmarks.timing import FISSURA, Timing, once
 from benchmarks.two_nodes import two_nodes
 
+# Sizes follow from times and random names, and a sweep's winner from which trial reports first.
+_UNSTEADY = ("bytes", "options")
 _SCRIPT = """import json, time, {package}
 from glob import glob
 function = {function}
@@ -49,11 +51,11 @@ def jobs(workload: Path, features: Sequence[Feature]) -> Iterator[Timing]:
 
 
 def counts(timing: Timing) -> Any:
-    """What must be the same through every interface. Names, times and sizes in bytes differ."""
+    """What must be the same through every interface."""
 
     def kept(value: Any) -> Any:
         if isinstance(value, dict):
-            return {name: kept(one) for name, one in value.items() if name != "bytes"}
+            return {name: kept(one) for name, one in value.items() if name not in _UNSTEADY}
         return len(value) if isinstance(value, list) else value if type(value) is int else None
 
     return kept(json.loads(timing.output))
