@@ -23,7 +23,8 @@ test: install
 	$(BIN)/python -m pytest
 
 # ONLY=NAME runs one of the parts in benchmarks/__main__.py. Those on accuracy and on trends need
-# the public data, and trends_peer and trends_speed Debian's libopenmpi3. pages needs Chromium.
+# the public data, and trends_peer and trends_speed Debian's libopenmpi3. interfaces and pages
+# need Chromium.
 bench: install kafka tools .venv-peers/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 

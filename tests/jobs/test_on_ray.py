@@ -34,7 +34,7 @@ def _ray():
 
 
 def test_ray_gives_the_numbers_that_inspect_gives(demo_home, tmp_path, monkeypatch):
-    monkeypatch.delattr(tasks, "_on_threads")
+    monkeypatch.delattr(tasks, "_while_short")
     files = {"a.jpg": samples.photo(1000), "b.wav": samples.recording(1000), "c.jpg": b"broken"}
     folder = samples.write(tmp_path / "new", files)
     assert len(fissura_jobs.ingest(folder, home=demo_home)["rejected"]) == 1
@@ -55,7 +55,8 @@ def test_a_job_that_proves_long_moves_and_does_each_task_once(
     home, monkeypatch, worth_processes_s, worth_ray_s, expected
 ):
     def work(number, driver=os.getpid()):  # noqa: B008
-        time.sleep(0.05)
+        sum(range(1_000_000))  # Computing speaks for Ray, and waiting for plain processes.
+        time.sleep(0.04)
         is_ray = "ray" in sys.modules
         return number, "this process" if os.getpid() == driver else ["a plain process", "Ray"][
             is_ray

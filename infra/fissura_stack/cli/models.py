@@ -55,7 +55,7 @@ _recipe = options(
 @command("train", text.trained)
 @_run
 @_recipe
-@click.option("--ray/--no-ray", default=True, help="Without it, a long run too stays here.")
+@click.option("--ray/--no-ray", default=True, help="Whether a long run moves to Ray Train.")
 def train(**arguments: Any) -> object:
     """Train a tap or photo model on a labelled dataset."""
     return fissura_jobs.train(**arguments)
