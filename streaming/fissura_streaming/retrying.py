@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +23,7 @@ from fissura_streaming.rejecting import Kept
 from fissura_streaming.scoring import Scorer
 
 _AT_ONCE = {"reading": 20_000, "tap": 200, "photo": 8}
+_SAMPLE_EVERY, _SAMPLES_A_RANGE = 1000, 60
 
 
 def retry(
@@ -35,11 +37,10 @@ def retry(
     home, feed = Home.at(home), Feed.of(topics, mapping=mapping, decoder=decoder)
     waiting = pc.field("replayed").is_null() & keys.among("kind", list(_AT_ONCE))
     waiting &= keys.among("topic", list(feed.kinds)) if topics else pc.scalar(True)
-    rejects = Snapshot(home, REJECTS).read([*REJECTS.key, "topic", "kind"], waiting)
     if feed.mapping:
         save_mapping(home, feed.reading_topics, feed.mapping)
     totals = Consumed(consumed=0, stored=0, duplicates=0, rejected=0)
-    for chunk in _chunks(rejects):
+    for chunk in _chunks(home, waiting):
         rows = Snapshot(home, REJECTS).read(within=keys.near(chunk, REJECTS.key))
         rows = rows.filter(pc.is_valid(keys.positions(rows, chunk, REJECTS.key))).to_pylist()
         kind, topic, topic_id = (rows[0][name] for name in ("kind", "topic", "topic_id"))
@@ -64,10 +65,22 @@ def retry(
     return totals
 
 
-def _chunks(rejects: pa.Table) -> Iterator[pa.Table]:
-    for group in rejects.group_by(["topic", "topic_id", "kind"]).aggregate([]).to_pylist():
-        own = rejects
-        for name, value in group.items():
-            own = own.filter(pc.field(name) == value)
-        own, size = own.sort_by("source"), _AT_ONCE[group["kind"]]
-        yield from (own.slice(start, size) for start in range(0, len(own), size))
+def _chunks(home: Home, waiting: pc.Expression) -> Iterator[pa.Table]:
+    """Each has the keys of some messages of one topic and kind."""
+    for within in _ranges(Snapshot(home, REJECTS)):
+        some = Snapshot(home, REJECTS).read([*REJECTS.key, "topic", "kind"], waiting, within=within)
+        for group in some.group_by(["topic", "topic_id", "kind"]).aggregate([]).to_pylist():
+            own = some
+            for name, value in group.items():
+                own = own.filter(pc.field(name) == value)
+            own, size = own.sort_by("source"), _AT_ONCE[group["kind"]]
+            yield from (own.slice(start, size) for start in range(0, len(own), size))
+
+
+def _ranges(rejects: Snapshot) -> list[pc.Expression]:
+    """They cover the table once, in pieces that fit in memory. A wrong mapping rejects millions."""
+    sources = (group.to_table(columns=["source"])["source"] for group in rejects.row_groups())
+    samples = sorted(one for some in sources for one in some[::_SAMPLE_EVERY].to_pylist())
+    firsts, source = ["", *samples[_SAMPLES_A_RANGE::_SAMPLES_A_RANGE]], pc.field("source")
+    bounded = [(source >= first) & (source < end) for first, end in pairwise(firsts)]
+    return [*bounded, source >= firsts[-1]]

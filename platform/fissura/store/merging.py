@@ -52,7 +52,8 @@ def merged(home: Home, table: Table, parts: Sequence[Part], every: bool) -> Part
     """`every` says that no other part holds a row that one of these replaces."""
     dataset, first = open_parts(home, table, parts), table.key[0]
     batches = dataset.to_batches([first], use_threads=False)
-    values = sorted({value for batch in batches for value in pc.unique(batch[0]).to_pylist()})
+    values = pc.unique(pa.chunked_array([pc.unique(b[0]) for b in batches], table.columns[first]))
+    values = values.sort()
     step = 1 + len(values) * _SLICE_BYTES // (1 + sum(map(_bytes, parts)))
 
     def slices() -> Iterator[pa.Table]:
