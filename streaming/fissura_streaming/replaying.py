@@ -12,6 +12,7 @@ from fissura.media.descriptions import Options, describe
 from fissura.media.extracting import kind_of
 from fissura.readings.columns import Columns
 from fissura.readings.logger_files import SUFFIXES, read_logger_file, summary
+from fissura.readings.series import completed
 from fissura.store.tables import Row
 from fissura.store.writes import Reject
 from fissura_streaming.broker import LARGEST_MESSAGE_BYTES, Broker
@@ -76,10 +77,11 @@ def _readings(
     result["missing"] += logged.missing
     result["notes"] += logged.notes + summary(entry.path, logged.gauges)
     result["rejected"] += logged.rejected
-    for batch in logged.readings.drop_columns("import_id").to_batches(10_000):
-        for row in batch.to_pylist():
-            drivers = row["drivers"] and json.loads(row["drivers"])
-            yield reading_message(Reading(**row | {"drivers": drivers}))
+    for rows in map(completed, logged.slices):
+        for batch in rows.drop_columns("import_id").sort_by("time").to_batches(10_000):
+            for row in batch.to_pylist():
+                drivers = row["drivers"] and json.loads(row["drivers"])
+                yield reading_message(Reading(**row | {"drivers": drivers}))
 
 
 def _media(path: str, data: bytes, fields: Row) -> Message:

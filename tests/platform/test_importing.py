@@ -168,7 +168,9 @@ def growing_readings():
         "opening_mm": series["mm"] + (days - 420).clip(0) / 100 + 0.4 * (days > 100),
         "temperature_c": series["temperature_c"],
     }
-    return read_logger_file(pd.DataFrame(frame).to_csv().encode(), "f.csv", "B", Columns()).readings
+    return samples.readings_of(
+        read_logger_file(pd.DataFrame(frame).to_csv().encode(), "f.csv", "B", Columns())
+    )
 
 
 def assessed(home, pieces):

@@ -45,7 +45,7 @@ def outcome(data, **columns):
         logged = read_logger_file(data, "f.csv", "B", Columns(**columns))
     except FissuraError as error:
         return str(error)
-    rows = logged.readings.sort_by([("sensor", "ascending"), ("time", "ascending")])
+    rows = samples.readings_of(logged).sort_by([("sensor", "ascending"), ("time", "ascending")])
     return {"readings": rows.to_pylist(), **logged._asdict(), "slices": None}
 
 
@@ -196,7 +196,7 @@ def test_an_import_that_is_stopped_or_overtaken_between_commits_repeats_nothing(
         logged = read_logger_file(text.encode(), "f.csv", "B", Columns())
         commits = storing.store_slices(home, logged.slices, "first")
         assert next(commits).added == 7
-        storing.store_readings(home, logged.readings[8:10])
+        storing.store_readings(home, samples.readings_of(logged)[8:10])
         assert next(commits).added == 12
         result = fissura.import_readings(Upload("f.csv", text.encode()), structure="B", home=home)
     assert (result["added"], result["duplicates"], len(samples.rows(home, "readings"))) == (

@@ -6,6 +6,7 @@ import pytest
 
 from fissura import Columns, FissuraError
 from fissura.readings.logger_files import read_logger_file
+from support import samples
 
 CLEAN = (
     "time,opening_mm,temperature_c\n2025-03-13T09:00:00,0.254,10\n2025-03-14T21:30:00,-1.27,-5\n"
@@ -18,7 +19,7 @@ def read(text, name="f.csv", **columns):
 
 
 def column(logged, name):
-    return logged.readings[name].to_pylist()
+    return samples.readings_of(logged)[name].to_pylist()
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def column(logged, name):
 def test_a_file_as_users_save_it_reads_as_the_clean_one(text):
     logged = read(text)
     assert logged.rejected == []
-    assert logged.readings.to_pylist() == read(CLEAN).readings.to_pylist()
+    assert samples.readings_of(logged).to_pylist() == samples.readings_of(read(CLEAN)).to_pylist()
     assert column(logged, "opening_mm") == [0.254, -1.27]
     assert column(logged, "time")[1] == datetime(2025, 3, 14, 21, 30, tzinfo=UTC)
 
@@ -56,12 +57,12 @@ def test_a_file_as_users_save_it_reads_as_the_clean_one(text):
 def test_a_workbook_reads_as_the_clean_file():
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["time", "opening_mm", "temperature_c"])
-    for row in read(CLEAN).readings.to_pylist():
+    for row in samples.readings_of(read(CLEAN)).to_pylist():
         book.active.append(
             [row["time"].replace(tzinfo=None), row["opening_mm"], row["temperature_c"]]
         )
     book.save(file)
-    assert read(file.getvalue(), "f.xlsx").readings == read(CLEAN).readings
+    assert samples.readings_of(read(file.getvalue(), "f.xlsx")) == samples.readings_of(read(CLEAN))
 
 
 def test_codes_for_no_value_are_counted_and_other_junk_is_rejected():
@@ -157,7 +158,9 @@ def test_pasted_downloads_and_a_last_line_that_is_cut_off():
 
 def test_a_worldsensing_node_with_a_thermistor():
     header = '"Timezone","Australia/Perth"\n"Date-and-time","thermResInOhms-7-VW-Ch2","thermResInOhms-7-VW-Ch1","freqInHz-7-VW-Ch1","freqSqInDigit-7-VW-Ch1"'
-    (row,) = read(header + '\n"2024-04-15 08:00:00",9796,3000,1000,1000').readings.to_pylist()
+    (row,) = samples.readings_of(
+        read(header + '\n"2024-04-15 08:00:00",9796,3000,1000,1000')
+    ).to_pylist()
     assert (row["sensor"], row["digits"], row["time"].hour) == ("7-VW-Ch1", 1000, 0)
     assert row["temperature_c"] == pytest.approx(25, abs=0.1)
 
@@ -213,7 +216,7 @@ def test_an_accent_from_a_mac_makes_no_second_sensor():
 def test_both_of_worldsensing_s_formats(real_data):
     compacted, standard = sorted((real_data / "formats/loggers/worldsensing").iterdir())
     assert column(read(compacted.read_bytes(), values=("channel1",)), "opening_mm") == [-10, -12]
-    first = read(standard.read_bytes()).readings.to_pylist()[0]
+    first = samples.readings_of(read(standard.read_bytes())).to_pylist()[0]
     assert (first["digits"], first["time"]) == (
         726.810811024,
         datetime(2024, 4, 15, 4, 35, tzinfo=UTC),

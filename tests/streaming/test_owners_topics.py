@@ -11,7 +11,9 @@ from benchmarks.streams.server import PASSWORD, USER, make_topic
 import fissura_streaming
 import fissura_streaming.broker
 from fissura import FissuraError
+from fissura.readings import piles
 from fissura_stack.processes import choose_port
+from fissura_streaming import replaying, retrying
 from fissura_streaming.decoding import Formats
 from fissura_streaming.mappings import read_mapping
 from fissura_streaming.rejecting import Kept
@@ -187,6 +189,37 @@ def decode(value):
     assert [row["structure"] for row in samples.rows(home, "assessments")] == ["B"]
     for _ in range(2):
         assert tuple(fissura_streaming.retry(home=home).values()) == (1, 0, 0, 1)
+
+
+def test_a_retry_in_many_ranges_takes_each_message_once(kafka, home, monkeypatch):
+    monkeypatch.setattr(retrying, "_SAMPLE_EVERY", 2)
+    monkeypatch.setattr(retrying, "_SAMPLES_A_RANGE", 3)
+    make_topic(kafka, "minutes", 2)
+    send(kafka, [b"%d" % minute for minute in range(50)], "minutes")
+    assert drain(kafka, home, topics="minutes") == (50, 0, 0, 50)
+
+    def retry(limit):
+        def decode(value):
+            assert int(value) < limit
+            return json.loads(reading(int(value)))
+
+        return tuple(fissura_streaming.retry(topics="minutes", decoder=decode, home=home).values())
+
+    assert [retry(30), retry(50), retry(50)] == [(50, 30, 0, 20), (20, 20, 0, 0), (0, 0, 0, 0)]
+
+
+def test_a_logger_file_of_many_slices_is_sent_whole_and_each_gauge_in_order(
+    kafka, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(piles, "SLICE_ROWS", 7)
+    monkeypatch.setattr(replaying, "send", lambda _, messages: sent.extend(messages))
+    lines = [f"2025-01-{day:02},{gauge},{day}" for day in range(20, 0, -1) for gauge in "ab"]
+    samples.write(tmp_path, {"B.csv": "\n".join(["time,sensor,opening_mm", *lines])})
+    sent = []
+    fissura_streaming.replay(tmp_path / "B.csv", kafka=kafka)
+    rows = [json.loads(message.value) for message in sent]
+    for gauge in "ab":
+        assert [row["opening_mm"] for row in rows if row["sensor"] == gauge] == [*range(1, 21)]
 
 
 def test_start_positions_count_only_for_a_new_topic_or_a_rewind(kafka, home, tmp_path):

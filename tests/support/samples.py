@@ -3,9 +3,12 @@
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
+import pyarrow as pa
 
 from fissura.exporting import shown
+from fissura.readings.series import completed
 from fissura.store import places
+from fissura.store.tables import READINGS
 from fissura_streaming.simulation import media
 
 
@@ -15,6 +18,11 @@ def recording(seed=0, taps=3, width_mm=0):
 
 def photo(seed=0, cracked=True):
     return media.photo(cracked, np.random.default_rng(seed))
+
+
+def readings_of(logged):
+    """All of a logger file's, in time order."""
+    return pa.concat_tables([READINGS.rows([]), *map(completed, logged.slices)]).sort_by("time")
 
 
 def write(folder, files):

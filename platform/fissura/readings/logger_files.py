@@ -17,14 +17,14 @@ from fissura.readings.columns import Columns
 from fissura.readings.layouts import lay_out, open_logger_file, timed
 from fissura.readings.piles import SERIES, Pile
 from fissura.readings.rejecting import RejectedLines
-from fissura.readings.series import SensorKey, completed, portions
+from fissura.readings.series import SensorKey, portions
 from fissura.readings.tidying import Spans, Tidier
 from fissura.readings.widening import widened
 from fissura.sheets.files import source_of
 from fissura.sheets.habits import Habits
 from fissura.sheets.pieces import Sheet
 from fissura.sheets.times import Clock, parse_zone
-from fissura.store.tables import READINGS, TEXT
+from fissura.store.tables import TEXT
 from fissura.store.writes import Reject
 from fissura.trends.series import Series, joined
 
@@ -84,11 +84,6 @@ class LoggerFile(NamedTuple):
     missing: int
     rejected: list[Reject]
     notes: list[str]
-
-    @property
-    def readings(self) -> pa.Table:
-        """All of them at once, in time order."""
-        return pa.concat_tables([READINGS.rows([]), *map(completed, self.slices)]).sort_by("time")
 
     def series(self) -> dict[SensorKey, Series]:
         """Each sensor's, whole. Of readings with the same time, the first counts."""
