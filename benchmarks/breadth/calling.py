@@ -56,9 +56,16 @@ def counts(timing: Timing) -> Any:
     def kept(value: Any) -> Any:
         if isinstance(value, dict):
             return {name: kept(one) for name, one in value.items() if name not in _UNSTEADY}
-        return len(value) if isinstance(value, list) else value if type(value) is int else None
+        if isinstance(value, list):
+            return sum(not _is_by_the_clock(one) for one in value)
+        return value if type(value) is int else None
 
     return kept(json.loads(timing.output))
+
+
+def _is_by_the_clock(row: Any) -> bool:
+    """An alert on old data waits some minutes before it pages."""
+    return isinstance(row, dict) and row.get("change") == "ready to page"
 
 
 def _each(workload: Path) -> Iterator[tuple[Feature, str]]:
