@@ -40,7 +40,7 @@ def retry(
     if feed.mapping:
         save_mapping(home, feed.reading_topics, feed.mapping)
     totals = Consumed(consumed=0, stored=0, duplicates=0, rejected=0)
-    for chunk in _chunks(home, waiting):
+    for chunk in _chunks(Snapshot(home, REJECTS), waiting):
         rows = Snapshot(home, REJECTS).read(within=keys.near(chunk, REJECTS.key))
         rows = rows.filter(pc.is_valid(keys.positions(rows, chunk, REJECTS.key))).to_pylist()
         kind, topic, topic_id = (rows[0][name] for name in ("kind", "topic", "topic_id"))
@@ -65,10 +65,10 @@ def retry(
     return totals
 
 
-def _chunks(home: Home, waiting: pc.Expression) -> Iterator[pa.Table]:
+def _chunks(rejects: Snapshot, waiting: pc.Expression) -> Iterator[pa.Table]:
     """Each has the keys of some messages of one topic and kind."""
-    for within in _ranges(Snapshot(home, REJECTS)):
-        some = Snapshot(home, REJECTS).read([*REJECTS.key, "topic", "kind"], waiting, within=within)
+    for within in _ranges(rejects):
+        some = rejects.read([*REJECTS.key, "topic", "kind"], waiting, within=within)
         for group in some.group_by(["topic", "topic_id", "kind"]).aggregate([]).to_pylist():
             own = some
             for name, value in group.items():
