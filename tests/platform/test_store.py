@@ -9,7 +9,7 @@ import pytest
 import fissura
 from fissura.readings.frontier import Frontier
 from fissura.readings.storing import store_readings
-from fissura.store import delta, logs, merging, parts, places
+from fissura.store import delta, keys, logs, merging, parts, places
 from fissura.store.cells import Cells
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
@@ -167,3 +167,12 @@ def test_a_home_of_a_newer_format_is_refused(home):
     places.put(home.tables / "format-2", b"")
     with pytest.raises(fissura.FissuraError, match="newer Fissura, in format-2"):
         Home.at(home.path)
+
+
+def test_a_read_of_some_structures_skips_the_files_of_others(home):
+    for name in "ABC":
+        store_readings(home, readings([0]).set_column(0, "structure", [[name]]))
+    snapshot = Snapshot(home, READINGS)
+    for names in ([], ["B"], ["B", "C"]):
+        assert len(list(snapshot.row_groups(keys.among("structure", names)))) == len(names)
+        assert len(snapshot.read(within=~keys.among("structure", names))) == 3 - len(names)

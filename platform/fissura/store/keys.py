@@ -68,15 +68,22 @@ def _ranks(column: pa.ChunkedArray) -> NDArray[np.integer]:
 
 
 def among(column: str, values: Sequence[str] | pa.Array | pa.ChunkedArray) -> pc.Expression:
-    return pc.field(column).isin(pa.array(values, pa.string()))
+    """Arrow skips row groups by a range of values, but not by a set of them."""
+    texts = pa.array(values, pa.string())
+    return _spanning(column, texts) & pc.field(column).isin(texts)
 
 
 def near(rows: pa.Table, key: Sequence[str]) -> pc.Expression:
     """A filter that keeps at least the stored rows with these keys, and skips most row groups."""
     where = pc.scalar(True)
     for column in key:
-        bounds = pc.min_max(rows[column])
-        where &= (pc.field(column) >= bounds["min"]) & (pc.field(column) <= bounds["max"])
-        if pa.types.is_string(rows[column].type):
-            where &= among(column, pc.unique(rows[column]))
+        is_text = pa.types.is_string(rows[column].type)
+        where &= (
+            among(column, pc.unique(rows[column])) if is_text else _spanning(column, rows[column])
+        )
     return where
+
+
+def _spanning(column: str, values: pa.Array | pa.ChunkedArray) -> pc.Expression:
+    bounds = pc.min_max(values)
+    return (pc.field(column) >= bounds["min"]) & (pc.field(column) <= bounds["max"])

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 
 from fissura.store import keys, places
 from fissura.store.home import Home
@@ -17,7 +18,9 @@ from fissura.store.tables import Table
 # Sizes are as in memory. A feature table's files are also its units of work, and stay small.
 _TIERS_BYTES, _FEATURE_TIERS_BYTES = (1 << 20, 16 << 20, 128 << 20), (512 << 10,)
 _MOST_MERGED_BYTES, _SLICE_BYTES = 512 << 20, 8 << 20
-_ROW_BYTES = 64
+_ROW_BYTES, _SAMPLES = 64, 100
+# With a `fragment_readahead` of 0, a scan never ends.
+_SPARINGLY = {"use_threads": False, "batch_readahead": 1, "fragment_readahead": 1}
 _MOST_DERIVED_PARTS = 12
 # Longer than any job that reads from a list of files.
 _UNUSED_S = 6 * 3600
@@ -50,23 +53,32 @@ def _crowded_derived(parts: Sequence[Part]) -> list[Part]:
 
 def merged(home: Home, table: Table, parts: Sequence[Part], every: bool) -> Part:
     """`every` says that no other part holds a row that one of these replaces."""
-    dataset, first = open_parts(home, table, parts), table.key[0]
-    batches = dataset.to_batches([first], use_threads=False)
-    values = pc.unique(pa.chunked_array([pc.unique(b[0]) for b in batches], table.columns[first]))
-    values = values.sort()
-    step = 1 + len(values) * _SLICE_BYTES // (1 + sum(map(_bytes, parts)))
+    dataset = open_parts(home, table, parts)
 
     def slices() -> Iterator[pa.Table]:
-        for start in range(0, len(values), step):
-            own = values[start : start + step]
-            where = (pc.field(first) >= own[0]) & (pc.field(first) <= own[-1])
-            rows = dataset.to_table(filter=where, use_threads=False)
+        for where in _ranges(dataset, table.key[0], parts):
+            rows = dataset.to_table(filter=where, **_SPARINGLY)
             if table.kind == "derived":
                 rows = keys.latest(rows, table.key)
                 rows = rows.filter(pc.field("status").is_valid()) if every else rows
             yield keys.in_order(rows, table.key)
 
     return write_part(home, table, slices())
+
+
+def _ranges(dataset: ds.Dataset, column: str, parts: Sequence[Part]) -> list[pc.Expression]:
+    """Rising ranges of a column that hold each row once, and about a slice of rows each."""
+    some = dataset.head(_SAMPLES, batch_size=_SAMPLES, **_SPARINGLY)
+    count = sum(part.rows for part in parts)
+    size = max(some.nbytes * count // max(len(some), 1), sum(map(_bytes, parts)), 1)
+    slice_rows = 1 + _SLICE_BYTES * count // size
+    step = 1 + slice_rows // _SAMPLES
+    batches = dataset.to_batches([column], **_SPARINGLY)
+    samples = sorted(value for batch in batches for value in batch[0][::step].to_pylist())
+    cuts = list(dict.fromkeys(samples[:: slice_rows // step]))[1:]
+    starts = [pc.scalar(True), *(pc.field(column) >= cut for cut in cuts)]
+    ends = [*(pc.field(column) < cut for cut in cuts), pc.scalar(True)]
+    return [start & end for start, end in zip(starts, ends, strict=True)]
 
 
 def sweep(home: Home, table: Table) -> None:
