@@ -57,7 +57,7 @@ def report_page(home: Home, structure: str, unit: Unit) -> str:
     if not (found := next(iter(queries.ranking(home, [structure])), None)):
         raise FissuraError(f"There is no structure {structure!r}.")
     assessed, sources = Snapshot(home, ASSESSMENTS), Sources(home)
-    cracks = {crack.crack: crack for crack in sources.cracks([structure])}
+    cracks = {crack.crack: crack for crack in sources.cracks([structure], whole=True)}
     sensors, events = details.sensors(home, structure), details.rows_of(home, EVENTS, structure)
     models = {verdict["model"] for crack in cracks.values() for verdict in crack.verdicts}
     template = jinja2.Environment(autoescape=True).from_string(str(markup.asset("report.html")))

@@ -37,7 +37,8 @@ def log(home):
 
 
 def movement(home):
-    ((gauge,),) = (crack.gauges for crack in queries.histories(home))
+    (row,) = queries.assessments(home)
+    (gauge,) = queries.history_of(home, row["structure"], row["crack"]).gauges
     return gauge.followed.series["mm"].tolist()
 
 

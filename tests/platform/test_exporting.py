@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 import fissura
+from fissura.cracks import sources
+from fissura.readings import piles
 from fissura.readings.storing import store_readings
 from fissura.store import parts
 from fissura.store.tables import READINGS, TABLES
@@ -74,3 +76,16 @@ def test_a_failed_export_leaves_the_older_file(home, tmp_path):
     with pytest.raises(fissura.FissuraError, match="Only the structures"):
         fissura.export("readings", tmp_path / "r.geojson", home=home)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["older"]
+
+
+@pytest.mark.parametrize("table", ["series", "alarms"])
+def test_a_gauge_that_is_folded_in_portions_exports_as_it_does_whole(
+    demo_home, tmp_path, monkeypatch, table
+):
+    fissura.export(table, tmp_path / "whole.csv", home=demo_home)
+    monkeypatch.setattr(piles, "SLICE_ROWS", 2500)
+    monkeypatch.setattr(sources, "_STRUCTURES_AT_ONCE", 2)
+    fissura.export(table, tmp_path / "portions.csv", home=demo_home)
+    whole, portions = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("whole", "portions"))
+    assert len(whole)
+    pd.testing.assert_frame_equal(portions, whole, atol=2e-5)

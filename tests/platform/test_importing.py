@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 import fissura
 import fissura_jobs
 from fissura import Columns
-from fissura.cracks import checkpoints, queries
+from fissura.cracks import checkpoints, queries, sources
 from fissura.cracks.refreshing import refresh
 from fissura.readings import piles
 from fissura.readings.logger_files import read_logger_file
 from fissura.readings.storing import store_readings
+from fissura.store.delta import Snapshot
 from fissura.store.home import Home
+from fissura.store.tables import ASSESSMENTS, CHECKPOINTS
 from fissura.trends.series import DAY_S
 from fissura_streaming.simulation.cracks import stable_crack
 from support import samples
@@ -264,3 +266,14 @@ def test_many_portions_of_digits_without_a_calibration_say_so(home, load, monkey
     monkeypatch.setattr(piles, "SLICE_ROWS", 5)
     load("time,digits\n" + "".join(f"2025-01-{day:02},5000\n" for day in range(1, 29)))
     assert "no calibration" in queries.assessments(home)[0]["reasons"]
+
+
+def test_structures_that_are_assessed_in_several_lots_all_keep_their_folds(home, monkeypatch):
+    monkeypatch.setattr(sources, "_STRUCTURES_AT_ONCE", 2)
+    rows = growing_readings()
+    for name in "ABC":
+        store_readings(home, rows.set_column(0, "structure", [[name] * len(rows)]))
+    refresh(home)
+    for table in (ASSESSMENTS, CHECKPOINTS):
+        assert sorted(Snapshot(home, table).read()["structure"].to_pylist()) == [*"ABC"]
+    assert {alert["structure"] for alert in fissura.status(home=home)["alerts"]} == {*"ABC"}

@@ -43,21 +43,23 @@ class Job(NamedTuple):
 
 
 class Checkpoints:
-    """Those of some structures. Without the table, every gauge is folded whole, from its start.
+    """Those of some structures. Without the table, every gauge is folded from its start.
 
-    With it, a gauge is folded a portion at a time, and its series is not kept.
+    Unless it is wanted `whole`, a gauge is folded a portion at a time, and only its days are kept.
 
     `changed` gathers the rows that bring the table up to date. It has a row for each sensor with
     readings, and a gauge's checkpoint is in that of its first.
     """
 
-    def __init__(self, readings: Snapshot, table: Snapshot | None, theirs: pc.Expression) -> None:
+    def __init__(
+        self, readings: Snapshot, table: Snapshot | None, theirs: pc.Expression, whole: bool
+    ) -> None:
         self._readings = readings
         stored = table.read(list(CHECKPOINTS.columns), within=theirs).to_pylist() if table else []
         self._stored = {(row["structure"], row["sensor"]): row for row in stored}
         covered = (table and table.mark(READINGS.name)) or 0
         self._new_s = earliest_s(readings, theirs & (pc.field("revision") > covered))
-        self._whole = table is None
+        self._whole, self._keeps = whole, table is not None
         self.changed: list[Row] = []
 
     def sensors(self) -> dict[str, set[str]]:
@@ -87,17 +89,19 @@ class Checkpoints:
         from_s = resumed.fold.until_s if resumed else -np.inf
         simulated = bool(resumed and self._stored[job.keys[0]]["simulated"])
         checkpoint, waiting, seen = resumed, [empty()], set()
+        days: list[Series] = []
         for key, portion in read:
             if not self._whole and len(waiting) > 1:
-                checkpoint, waiting = _folded(joined(waiting), job.setup, checkpoint)
+                checkpoint, finished, left = _folded(joined(waiting), job.setup, checkpoint)
+                days, waiting = [*days, finished], [left]
             raw = job.chain.readings({key[1]: portion.series})
             waiting.append(take(raw, raw["time_s"] > from_s))
             seen.add(key)
             simulated |= portion.simulated
         followed = follow(raw := joined(waiting), job.setup, checkpoint)
-        if not resumed or followed.now.fold.until_s > from_s:
+        if self._keeps and (not resumed or followed.now.fold.until_s > from_s):
             self._keep(job, followed.checkpoint, simulated, None if resumed else seen)
-        followed = followed if self._whole else followed.without_series()
+        followed = followed if self._whole else followed.by_day(days)
         return Gauge(job.chain.sensors[-1][0], followed, bool(checkpoint or length(raw)), simulated)
 
     def _usable(self, job: Job) -> Checkpoint | None:
@@ -125,11 +129,14 @@ class Checkpoints:
 
 def _folded(
     raw: Series, setup: Setup, checkpoint: Checkpoint | None
-) -> tuple[Checkpoint | None, list[Series]]:
-    """How far these readings bring the fold, and those of them that it must be given again."""
+) -> tuple[Checkpoint | None, Series, Series]:
+    """How far these readings bring the fold, the days up to there, and the readings after it."""
+    days = empty()
     if length(raw) and raw["time_s"][-1] > setup.settled_s:
         followed = follow(raw, setup, checkpoint)
-        checkpoint = followed.checkpoint
+        checkpoint, days = followed.checkpoint, followed.now.days
         if not length(followed.series):  # Digits without a calibration. One shows there are some.
             raw = take(raw, slice(-1, None))
-    return checkpoint, [take(raw, raw["time_s"] > checkpoint.fold.until_s) if checkpoint else raw]
+    if not checkpoint:
+        return None, empty(), raw
+    return checkpoint, days, take(raw, raw["time_s"] > checkpoint.fold.until_s)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fissura.alerts.listing import Alert, list_alerts
 from fissura.cracks.evidence import Crack
-from fissura.cracks.sources import Sources
+from fissura.cracks.sources import Sources, in_lots
 from fissura.cracks.worklist import as_of_now, ranked_cracks, worklist
 from fissura.store import views
 from fissura.store.delta import Snapshot
@@ -59,14 +59,16 @@ def ranking(home: Home, structures: Sequence[str] | None = None) -> list[Ranked]
 
 
 def histories(home: Home) -> Iterator[Crack]:
-    """Every crack, with each gauge followed from its start."""
+    """Every crack, with each gauge's days from its start."""
     every = sorted({row["structure"] for row in assessments(home)})
-    return Sources(home).cracks(every)
+    sources = Sources(home)
+    return (crack for lot in in_lots(every) for crack in sources.cracks(lot))
 
 
 def history_of(home: Home, structure: str, crack: str) -> Crack | None:
-    """As `histories`, for one crack."""
-    return next((c for c in Sources(home).cracks([structure], crack) if c.crack == crack), None)
+    """As `histories`, for one crack, and with its gauges' readings."""
+    cracks = Sources(home).cracks([structure], crack, whole=True)
+    return next((one for one in cracks if one.crack == crack), None)
 
 
 def holds_real_data(home: Home) -> bool:

@@ -1,8 +1,12 @@
 """Keeping the assessments, and with them the alerts, in step with the facts."""
 
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
 from fissura.alerts.recording import record_alerts
 from fissura.cracks.assessing import assess
-from fissura.cracks.sources import Sources
+from fissura.cracks.sources import Sources, in_lots
 from fissura.store import keys
 from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home
@@ -36,20 +40,32 @@ def _refresh(assessments: Snapshot, checkpoints: Snapshot, sources: Sources) -> 
     if not marks and read <= folded:
         return True
     touched = sources.touched_since(covered | {READINGS.name: min(folded, covered[READINGS.name])})
-    before = assessments.read(list(ASSESSMENTS.columns), within=keys.among("structure", touched))
+    changed = [ASSESSMENTS.rows([])]
+
+    def folds() -> Iterator[pa.Table]:
+        """Each lot's are written before the next is assessed, for a gauge's takes 24 kB."""
+        for lot in in_lots(touched):
+            changed.append(ASSESSMENTS.rows(_reassessed(assessments, sources, lot)))
+            yield CHECKPOINTS.rows(sources.new_checkpoints)
+
+    if not commit_rows(checkpoints, folds(), {READINGS.name: read} if read > folded else None):
+        return False
+    if not commit_rows(assessments, rows := pa.concat_tables(changed), marks):
+        return False
+    if len(rows):
+        record_alerts(assessments.home, rows["structure"].unique().to_pylist())
+    return True
+
+
+def _reassessed(assessments: Snapshot, sources: Sources, structures: Sequence[str]) -> list[Row]:
+    """The rows that differ from the stored ones."""
+    theirs = keys.among("structure", structures)
+    before = assessments.read(list(ASSESSMENTS.columns), within=theirs)
     previous = {(row["structure"], row["crack"]): row for row in before.to_pylist()}
     rows: list[Row] = []
-    for crack in sources.cracks(touched):
+    for crack in sources.cracks(structures):
         was = previous.pop((crack.structure, crack.crack), None)
         if (row := dict.fromkeys(ASSESSMENTS.columns) | assess(crack, was)) != was:
             rows.append(row)
     # What remains has no evidence any more, as when a sensor is assigned to a named crack.
-    rows += [{"structure": structure, "crack": crack} for structure, crack in previous]
-    done = commit_rows(
-        checkpoints,
-        CHECKPOINTS.rows(sources.new_checkpoints),
-        {READINGS.name: read} if read > folded else None,
-    ) and commit_rows(assessments, ASSESSMENTS.rows(rows), marks)
-    if done and rows:
-        record_alerts(assessments.home, sorted({row["structure"] for row in rows}))
-    return done
+    return rows + [{"structure": structure, "crack": crack} for structure, crack in previous]

@@ -57,7 +57,8 @@ _STRUCTURES_AT_ONCE = 250
 class Sources:
     """The tables that assessments follow from, as they stood when this was made.
 
-    Gauges are folded from their `checkpoints`, if given. `new_checkpoints` has how far they got.
+    Gauges are folded from their `checkpoints`, if given. `new_checkpoints` has how far those of
+    the latest `cracks` got.
     """
 
     def __init__(self, home: Home, checkpoints: Snapshot | None = None) -> None:
@@ -119,13 +120,14 @@ class Sources:
         hidden = [self.snapshots[t.name].dataset.to_table(["structure"], theirs) for t in tables]
         return pa.concat_tables([*hidden, self._files.select(["structure"])])
 
-    def cracks(self, structures: Sequence[str], only: str | None = None) -> Iterator[Crack]:
-        """With `only`, the gauges of other cracks are not followed."""
-        for start in range(0, len(structures), _STRUCTURES_AT_ONCE):
-            yield from self._cracks(structures[start : start + _STRUCTURES_AT_ONCE], only)
+    def cracks(
+        self, structures: Sequence[str], only: str | None = None, whole: bool = False
+    ) -> Iterator[Crack]:
+        """The tables are read for all at once, so give it `in_lots`.
 
-    def _cracks(self, structures: Sequence[str], only: str | None) -> Iterator[Crack]:
-        """The tables are read for all at once, and the gauges followed a structure at a time."""
+        With `only`, the gauges of other cracks are not followed. A gauge comes with its days, and
+        with its readings too if it is wanted `whole`.
+        """
         theirs = keys.among("structure", structures)
 
         def rows(table: Table) -> dict[str, list[Row]]:
@@ -144,7 +146,7 @@ class Sources:
 
         for key in stated:
             crack(*key)
-        checkpoints = Checkpoints(self.snapshots[READINGS.name], self._checkpoints, theirs)
+        checkpoints = Checkpoints(self.snapshots[READINGS.name], self._checkpoints, theirs, whole)
         seen, jobs = checkpoints.sensors(), defaultdict(list)
         for structure in structures:
             for chain in chains(seen[structure], sensors[structure], events[structure]):
@@ -171,7 +173,12 @@ class Sources:
             for one in cracks.pop(structure).values():
                 if one.confirmed or one.gauges or one.verdicts or one.photo_widths:
                     yield one
-        self.new_checkpoints += checkpoints.changed
+        self.new_checkpoints = checkpoints.changed
+
+
+def in_lots(structures: Sequence[str]) -> Iterator[Sequence[str]]:
+    for start in range(0, len(structures), _STRUCTURES_AT_ONCE):
+        yield structures[start : start + _STRUCTURES_AT_ONCE]
 
 
 def _by_structure(rows: Iterable[Row]) -> dict[str, list[Row]]:

@@ -12,7 +12,7 @@ from fissura.trends.events import SETTLED_AFTER_S, Datum, Event, carry_on, deriv
 from fissura.trends.fitting import one_thread
 from fissura.trends.folding import Fold, Folded, advance
 from fissura.trends.growth import corrected_mm
-from fissura.trends.series import DAY_S, Series, empty, take
+from fissura.trends.series import DAY_S, Series, empty, joined, take
 from fissura.trends.spells import Spell
 
 _EXPLAINS_WITHIN_S = 2 * DAY_S
@@ -82,9 +82,10 @@ class Followed:
         spells = dict(zip(self.setup.thresholds_mm, self.now.spells, strict=False))
         return spells[threshold_mm].since_s if threshold_mm in spells else None
 
-    def without_series(self) -> "Followed":
-        """All that an assessment needs, in little memory."""
-        return replace(self, series=empty(), now=replace(self.now, days=empty(), sound=empty()))
+    def by_day(self, earlier: Sequence[Series]) -> "Followed":
+        """In little memory: without its readings, and with the days that came before them."""
+        days = joined([*earlier, self.now.days])
+        return replace(self, series=empty(), now=replace(self.now, days=days, sound=empty()))
 
     def daily(self) -> Series:
         """The finished days, with their `corrected_mm`."""
