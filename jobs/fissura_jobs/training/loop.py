@@ -1,9 +1,10 @@
 """The training loop of every network. It knows nothing of Ray."""
 
+import copy
 import io
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -62,9 +63,7 @@ def fit(
     stateful: dict[str, Any] = {"network": network, "optimiser": optimiser, "scaler": scaler}
     epochs = _load(checkpoint, stateful, device) if checkpoint and checkpoint.exists() else []
     learner = nn.parallel.DistributedDataParallel(network) if workers > 1 else network
-
-    def judge(items: inputs.Inputs) -> NDArray[np.float32]:
-        return np.asarray(_logits(network, items, device).mean(1))
+    judge = _judge(network, device)
 
     # Batches of equal size, so that none is too small for batch norm on any worker.
     learnt = np.flatnonzero((lesson.folds < 0) | (recipe.members > 1))
@@ -93,8 +92,9 @@ def fit(
             scaler.step(optimiser)
             scaler.update()
         if epoch + 1 == recipe.epochs:
-            last = [lesson.examples.batch(r, judge, rng)[0] for r in batches[:_SETTLING_BATCHES]]
-            _settle_batch_norm(network, [as_tensors(items, device) for items in last])
+            as_it_was = _judge(copy.deepcopy(network), device)
+            last = (lesson.examples.batch(r, as_it_was, rng) for r in batches[:_SETTLING_BATCHES])
+            _settle_batch_norm(network, (as_tensors(batch.inputs, device) for batch in last))
         validation = _validate(network, lesson, judge, recipe.batch, device)
         epochs.append(Epoch(*(round(figure, 4) for figure in (total / steps, *validation))))
         is_due = time.monotonic() - saved_at > _SAVE_EVERY_S and len(epochs) < recipe.epochs
@@ -140,6 +140,10 @@ def _cell_loss(logits: Tensor, cells: NDArray[np.float32]) -> Tensor:
     return _CELL_WEIGHT * (losses * known).sum() / known.sum().clamp(min=1)
 
 
+def _judge(network: nn.Module, device: torch.device) -> Judge:
+    return lambda items: np.asarray(_logits(network, items, device).mean(1))
+
+
 def _logits(network: nn.Module, items: inputs.Inputs, device: torch.device) -> Tensor:
     was_training = network.training
     network.eval()
@@ -168,7 +172,7 @@ def _validate(
     return (sums / len(held_out)).tolist()
 
 
-def _settle_batch_norm(network: nn.Module, batches: list[tuple[Tensor, ...]]) -> None:
+def _settle_batch_norm(network: nn.Module, batches: Iterable[tuple[Tensor, ...]]) -> None:
     """Measure its statistics anew. After a short run, the running ones are of earlier weights."""
     network.eval()
     for layer in network.modules():
