@@ -1,7 +1,10 @@
 """Storing a batch of messages. Each step is safe to repeat, and the offsets' commit comes last."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
+
+import pyarrow as pa
 
 from fissura.errors import FissuraError
 from fissura.media.extracting import Media
@@ -9,12 +12,14 @@ from fissura.media.storing import Item, store_media
 from fissura.readings.frontier import Frontier
 from fissura.readings.storing import store_readings
 from fissura.store.home import Home
-from fissura.store.tables import REJECTS, Row
+from fissura.store.tables import REJECTS
 from fissura.store.writes import Progress, Reject, add_new
 from fissura_streaming import messages
 from fissura_streaming.broker import LARGEST_MESSAGE_BYTES
 from fissura_streaming.decoding import Formats
 from fissura_streaming.rejecting import Record, headers_of, reject_row, source
+
+_REJECTS_AT_ONCE = 2000
 
 
 class Batch(NamedTuple):
@@ -30,7 +35,7 @@ class Outcome(NamedTuple):
 
     stored: int
     duplicates: int
-    rejects: list[Row]
+    rejects: pa.Table
     conflicts: int = 0
     hashes: Sequence[str] = ()
 
@@ -59,7 +64,7 @@ def media_item(kind: str, record: Record) -> tuple[Item, bytes]:
 
 
 def _store_media(home: Home, batch: Batch, progress: Progress) -> Outcome:
-    items, reasons, rejects = [], {}, []
+    items, reasons, rejects = [], {}, [REJECTS.rows([])]
     for place, record in enumerate(batch.records):
         try:
             items.append(media_item(batch.kind, record))
@@ -69,16 +74,21 @@ def _store_media(home: Home, batch: Batch, progress: Progress) -> Outcome:
     def reject(home: Home, unreadable: list[Reject]) -> None:
         places = {source(r): place for place, r in enumerate(batch.records)} if unreadable else {}
         reasons.update({places[one["path"]]: one["reason"] for one in unreadable})
-        rejects.extend(_keep(home, batch, reasons))
+        rejects.append(_keep(home, batch, reasons))
 
     stored = store_media(home, items, progress, reject)
-    return Outcome(stored.files, stored.skipped, rejects, hashes=[item.key[1] for item, _ in items])
+    hashes = [item.key[1] for item, _ in items]
+    return Outcome(stored.files, stored.skipped, pa.concat_tables(rejects), hashes=hashes)
 
 
-def _keep(home: Home, batch: Batch, reasons: dict[int, str]) -> list[Row]:
-    rows = [
+def _keep(home: Home, batch: Batch, reasons: dict[int, str]) -> pa.Table:
+    """A wrong mapping rejects whole batches, so few of them are Python rows at any time."""
+    rows = (
         reject_row(batch.records[place], batch.kind, batch.topic_id, reason)
         for place, reason in reasons.items()
-    ]
-    add_new(home, REJECTS, REJECTS.rows(rows))
-    return rows
+    )
+    kept = [REJECTS.rows([])]
+    while lot := list(islice(rows, _REJECTS_AT_ONCE)):
+        kept.append(REJECTS.rows(lot))
+    add_new(home, REJECTS, rejects := pa.concat_tables(kept))
+    return rejects

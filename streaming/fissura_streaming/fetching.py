@@ -7,7 +7,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Topic
 
 from fissura_streaming.broker import Broker, Offsets, Partition
 
-_BATCH_MESSAGES, _BATCH_BYTES, _BATCH_S = 100_000, 48 << 20, 0.4
+_BATCH_MESSAGES, _BATCH_BYTES, _BATCH_S = 50_000, 48 << 20, 0.4
 _USUAL = {
     "fetch.wait.max.ms": 100,
     "fetch.queue.backoff.ms": 10,

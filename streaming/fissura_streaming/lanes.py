@@ -119,6 +119,7 @@ class Lane:
                     member.attend()
                     if member.round != round_:
                         break
+                del fetched  # Or two batches are in memory while the next is gathered.
         return False
 
     def _store(self, claim: Claim, fetched: Fetched) -> None:

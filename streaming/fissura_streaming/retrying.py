@@ -3,17 +3,16 @@
 import os
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fissura.cracks.refreshing import refresh
 from fissura.store import keys
-from fissura.store.delta import Snapshot
+from fissura.store.delta import Snapshot, attempts
 from fissura.store.home import Home, HomeLike
-from fissura.store.tables import REJECTS
-from fissura.store.writes import correct
+from fissura.store.tables import REJECTS, TIME
+from fissura.store.writes import commit_rows, correct
 from fissura_streaming import batches
 from fissura_streaming.consumer import Consumed
 from fissura_streaming.decoding import Decoder
@@ -22,8 +21,7 @@ from fissura_streaming.mappings import save_mapping
 from fissura_streaming.rejecting import Kept
 from fissura_streaming.scoring import Scorer
 
-_AT_ONCE = {"reading": 20_000, "tap": 200, "photo": 8}
-_SAMPLE_EVERY, _SAMPLES_A_RANGE = 1000, 60
+_AT_ONCE = {"reading": 16_000, "tap": 200, "photo": 8}
 
 
 def retry(
@@ -41,21 +39,11 @@ def retry(
         save_mapping(home, feed.reading_topics, feed.mapping)
     totals = Consumed(consumed=0, stored=0, duplicates=0, rejected=0)
     for chunk in _chunks(Snapshot(home, REJECTS), waiting):
-        rows = Snapshot(home, REJECTS).read(within=keys.near(chunk, REJECTS.key))
-        rows = rows.filter(pc.is_valid(keys.positions(rows, chunk, REJECTS.key))).to_pylist()
-        kind, topic, topic_id = (rows[0][name] for name in ("kind", "topic", "topic_id"))
-        kept = [Kept(row) for row in sorted(rows, key=lambda row: row["offset"])]
+        kept = [Kept(row) for row in chunk.to_pylist()]
+        kind, topic, topic_id = (chunk[name][0].as_py() for name in ("kind", "topic", "topic_id"))
         formats = Feed({topic: kind}, feed.mapping, feed.decoder).formats(home)
         outcome = batches.store(home, batches.Batch(kind, topic_id, kept), formats)
-        # One that fails for another reason now has a new row, which takes this one's place.
-        failing = {(row["source"], row["reason"]) for row in outcome.rejects}
-        replayed = [
-            {name: row[name] for name in REJECTS.key} | {"replayed": datetime.now(UTC)}
-            for row in rows
-            if (row["source"], row["reason"]) not in failing
-        ]
-        again = [row | {"replayed": None} for row in outcome.rejects]
-        correct(home, REJECTS, [*replayed, *again])
+        _record(home, chunk, outcome.rejects)
         totals["consumed"] += len(kept)
         totals["stored"] += outcome.stored
         totals["duplicates"] += outcome.duplicates
@@ -66,21 +54,27 @@ def retry(
 
 
 def _chunks(rejects: Snapshot, waiting: pc.Expression) -> Iterator[pa.Table]:
-    """Each has the keys of some messages of one topic and kind."""
-    for within in _ranges(rejects):
-        some = rejects.read([*REJECTS.key, "topic", "kind"], waiting, within=within)
-        for group in some.group_by(["topic", "topic_id", "kind"]).aggregate([]).to_pylist():
-            own = some
-            for name, value in group.items():
+    """Each has some messages of one topic and kind. A wrong mapping rejects millions."""
+    version = [*REJECTS.key, "revision"]
+    for group in rejects.row_groups(waiting):
+        some = group.to_table(REJECTS.schema, filter=waiting, use_threads=False)
+        if not len(some):
+            continue
+        latest = rejects.read(version, within=keys.near(some, REJECTS.key))
+        some = some.filter(pc.is_valid(keys.positions(some, latest, version)))
+        for alike in some.group_by(["topic", "topic_id", "kind"]).aggregate([]).to_pylist():
+            own = some.select(list(REJECTS.columns))
+            for name, value in alike.items():
                 own = own.filter(pc.field(name) == value)
-            own, size = own.sort_by("source"), _AT_ONCE[group["kind"]]
+            own, size = own.sort_by("offset"), _AT_ONCE[alike["kind"]]
             yield from (own.slice(start, size) for start in range(0, len(own), size))
 
 
-def _ranges(rejects: Snapshot) -> list[pc.Expression]:
-    """They cover the table once, in pieces that fit in memory. A wrong mapping rejects millions."""
-    sources = (group.to_table(columns=["source"])["source"] for group in rejects.row_groups())
-    samples = sorted(one for some in sources for one in some[::_SAMPLE_EVERY].to_pylist())
-    firsts, source = ["", *samples[_SAMPLES_A_RANGE::_SAMPLES_A_RANGE]], pc.field("source")
-    bounded = [(source >= first) & (source < end) for first, end in pairwise(firsts)]
-    return [*bounded, source >= firsts[-1]]
+def _record(home: Home, tried: pa.Table, failing: pa.Table) -> None:
+    """One that fails for another reason now has a row for that, which takes the old one's place."""
+    correct(home, REJECTS, keys.unknown(failing, tried, REJECTS.key).to_pylist())
+    done = keys.unknown(tried, failing, REJECTS.key).drop_columns("replayed")
+    done = done.append_column("replayed", pa.repeat(pa.scalar(datetime.now(UTC), TIME), len(done)))
+    for snapshot in attempts(home, REJECTS):
+        if commit_rows(snapshot, done):
+            break

@@ -13,7 +13,7 @@ import fissura_streaming.broker
 from fissura import FissuraError
 from fissura.readings import piles
 from fissura_stack.processes import choose_port
-from fissura_streaming import replaying, retrying
+from fissura_streaming import batches, replaying, retrying
 from fissura_streaming.decoding import Formats
 from fissura_streaming.mappings import read_mapping
 from fissura_streaming.rejecting import Kept
@@ -191,9 +191,9 @@ def decode(value):
         assert tuple(fissura_streaming.retry(home=home).values()) == (1, 0, 0, 1)
 
 
-def test_a_retry_in_many_ranges_takes_each_message_once(kafka, home, monkeypatch):
-    monkeypatch.setattr(retrying, "_SAMPLE_EVERY", 2)
-    monkeypatch.setattr(retrying, "_SAMPLES_A_RANGE", 3)
+def test_a_retry_in_many_lots_takes_each_message_once(kafka, home, monkeypatch):
+    monkeypatch.setattr(batches, "_REJECTS_AT_ONCE", 11)
+    monkeypatch.setitem(retrying._AT_ONCE, "reading", 7)
     make_topic(kafka, "minutes", 2)
     send(kafka, [b"%d" % minute for minute in range(50)], "minutes")
     assert drain(kafka, home, topics="minutes") == (50, 0, 0, 50)
