@@ -107,7 +107,7 @@ def _upload(page: Page, pattern: str, needs_structure: bool) -> None:
     if needs_structure:
         _choose(page, "Structure", "SIM-5")
     page.get_by_text("Nothing is stored yet.").wait_for()
-    if len(files) > 8:  # A page of them. Each is sent by itself.
+    if len(files) > 8:  # A page of them.
         page.locator(".pager", has_text=f"of {len(files):,}").wait_for()
     page.wait_for_function(_SETTLED)
 

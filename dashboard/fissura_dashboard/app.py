@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+import pyarrow as pa
 import streamlit as st
 from markupsafe import Markup
 
@@ -24,7 +25,7 @@ _LIVE = ("portfolio", "structure", "crack", "alerts")
 _REFRESH_S = 10
 _UNIT_NAMES = {"mm": "mm", "in": "inches"}
 _STYLE = Markup("<style>{}{}</style>").format(markup.asset("base.css"), markup.asset("pages.css"))
-_SCRIPT = Markup("<script>{}</script>").format(markup.asset("pages.js"))
+_SCRIPT = Markup("<script>{}{}</script>").format(*map(markup.asset, ("pages.js", "bundling.js")))
 
 
 def main() -> None:
@@ -56,6 +57,7 @@ def _page(view: str) -> None:
         import_module(f"fissura_dashboard.views.{view}").show(Home.at())
     except (FissuraError, OSError) as error:
         layout.show(markup.element("p", "problem", changes.for_pages(str(error))))
+    pa.default_memory_pool().release_unused()  # Or the server keeps what its largest upload took.
     st.html(Markup('<div class="drawn" data-address="{}"></div>').format(address.here()))
 
 

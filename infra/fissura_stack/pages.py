@@ -41,6 +41,8 @@ def pages(home: Home, port: int | None, site: Site | None) -> Iterator[Server]:
     environment = {**os.environ, **site.environment, "FISSURA_HOME": str(home.path)}
     # Uvicorn would otherwise report the address that a header claims, not the one that connected.
     environment["FORWARDED_ALLOW_IPS"] = ""
+    # Each run of a page is a new thread, and Arrow's own pool keeps hundreds of megabytes of those.
+    environment.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     with server("The dashboard", command, port, environment, site.address) as running:
         host = f"[{site.address}]" if ":" in site.address else site.address
         log.info("Dashboard:    http://%s:%d  (Ctrl-C stops it)", host, port)

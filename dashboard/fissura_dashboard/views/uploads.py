@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 from markupsafe import Markup
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 import fissura
 from fissura.errors import FissuraError
@@ -16,6 +17,7 @@ from fissura.media.uploading import ingest_uploads
 from fissura.store.home import Home
 from fissura.store.tables import Row
 from fissura_dashboard import address, changes, fields, layout, markup
+from fissura_dashboard.bundles import unbundled
 
 Result = Mapping[str, Any]
 # One for each call that the files take. Each is given `dry_run`.
@@ -45,7 +47,7 @@ def show(home: Home, kind: str) -> None:
     dropped = st.file_uploader(
         layout.literal(f"Drop in {_ABOUT[kind]}"), accept_multiple_files=True, key=key
     )
-    uploads = [Upload(file.name, file.getvalue()) for file in dropped]
+    uploads = [one for file in dropped for one in unbundled(file.name, file.getvalue())]
     if not uploads:
         if stored:
             _outcome(stored[-1], kind)
@@ -72,10 +74,17 @@ def show(home: Home, kind: str) -> None:
         if st.button("Store", type="primary", disabled=not understood):
             with st.spinner("Storing and assessing…"):
                 changes.submit(
-                    lambda: stored.append([one(dry_run=False) for one in imports]),
-                    lambda _: _counts(stored[-1]),
+                    lambda: stored.append(_store(imports)), lambda _: _counts(stored[-1])
                 )
         layout.say("Nothing is stored yet.")
+
+
+def _store(imports: Imports) -> list[Result]:
+    """Streamlit would keep each upload in memory until the visitor closes the tab."""
+    results = [one(dry_run=False) for one in imports]
+    if run := get_script_run_ctx():
+        run.uploaded_file_mgr.remove_session_files(run.session_id)
+    return results
 
 
 def _imports(home: Home, kind: str, uploads: list[Upload]) -> Imports:
