@@ -43,7 +43,7 @@ def _refresh(assessments: Snapshot, checkpoints: Snapshot, sources: Sources) -> 
     changed = [ASSESSMENTS.rows([])]
 
     def folds() -> Iterator[pa.Table]:
-        """Each lot's are written before the next is assessed, for a gauge's takes 24 kB."""
+        """Each lot's are written before the next is assessed, for all would not fit in memory."""
         for lot in in_lots(touched):
             changed.append(ASSESSMENTS.rows(_reassessed(assessments, sources, lot)))
             yield CHECKPOINTS.rows(sources.new_checkpoints)
