@@ -1,6 +1,7 @@
 """The Kafka commands."""
 
 import gc
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -70,6 +71,8 @@ def simulate(home: str | None, **arguments: Any) -> object:
     return fissura_streaming.simulate(**arguments, stop=stop_on_signal())
 
 
-stream = click.Group(
-    "stream", [run, retry, forget, replay, simulate], help="Consume from Kafka, or send to it."
-)
+@click.group(commands=[run, retry, forget, replay, simulate])
+def stream() -> None:
+    """Consume from Kafka, or send to it."""
+    # Arrow reads this as it loads. Its own pool keeps what each of a consumer's threads has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
